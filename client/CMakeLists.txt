@@ -2,16 +2,17 @@ find_package(Threads REQUIRED)
 
 file(GLOB library_sources CONFIGURE_DEPENDS lib/*.c)
 add_library(gpucompute SHARED ${library_sources})
-target_include_directories(gpucompute PUBLIC include PRIVATE .)
+add_library(gpucompute::gpucompute ALIAS gpucompute)
+target_include_directories(gpucompute
+    PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${GPC_INCLUDE_DIR}>" PRIVATE .)
 target_link_libraries(gpucompute PRIVATE gpc_base Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(gpucompute PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/lib/gpucompute.map")
 set_target_properties(gpucompute PROPERTIES
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}
     LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/lib/gpucompute.map")
-gpc_place(gpucompute "${GPC_LIB_DIR}")
+gpc_place(gpucompute "${GPC_LIB_DIR}" EXPORT gpucompute)
 
-file(RELATIVE_PATH GPC_INCLUDE_DIR "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(lib/InstallPkgConfig.cmake.in InstallPkgConfig.cmake @ONLY)
 install(SCRIPT "${CMAKE_CURRENT_BINARY_DIR}/InstallPkgConfig.cmake")
 install(FILES include/gpucompute.h DESTINATION "${GPC_INCLUDE_DIR}")

@@ -11,13 +11,24 @@ else()
 endif()
 set(GPC_INSTRUCTION_SETS "${sets}" CACHE STRING "Instruction sets to build the modules for")
 
+# export_target(NAME HEADERS INSTALLED_HEADERS): makes gpc_NAME known as gpucompute::NAME, here and in the CMake package.
+function(export_target name headers installed_headers)
+    add_library(gpucompute::${name} ALIAS gpc_${name})
+    set_target_properties(gpc_${name} PROPERTIES EXPORT_NAME ${name})
+    target_include_directories(gpc_${name} INTERFACE
+        "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${headers}>" "$<INSTALL_INTERFACE:${installed_headers}>")
+    install(TARGETS gpc_${name} EXPORT gpucompute DESTINATION "${GPC_PRIVATE_DIR}")
+endfunction()
+
 add_library(gpc_module_interface INTERFACE)
-target_include_directories(gpc_module_interface INTERFACE include)
+target_compile_definitions(gpc_module_interface INTERFACE _GNU_SOURCE)
+export_target(module_interface include "${GPC_INCLUDE_DIR}")
 
 file(GLOB primitives CONFIGURE_DEPENDS lib/*.c)
 foreach(set IN LISTS GPC_INSTRUCTION_SETS)
     add_library(gpc_primitives_${set} STATIC ${primitives})
-    target_include_directories(gpc_primitives_${set} PUBLIC lib)
+    target_include_directories(gpc_primitives_${set} PRIVATE lib)
+    export_target(primitives_${set} lib "${GPC_PRIMITIVES_DIR}")
     target_link_libraries(gpc_primitives_${set} PUBLIC gpc_module_interface m)
     # The two maths flags change no result: they let the compiler evaluate both sides of a choice, and vectorise sqrt.
     # Link-time optimisation would gain nothing here, and would hide the vectoriser's report.
@@ -28,37 +39,20 @@ foreach(set IN LISTS GPC_INSTRUCTION_SETS)
         "$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>")
 endforeach()
 
-# gpc_add_module(FOLDER [DIRECTORY]): builds the module in FOLDER, as the target module_NAME. With DIRECTORY it is put
-# there and not installed.
-function(gpc_add_module folder)
-    cmake_path(GET folder FILENAME name)
-    set(kernels "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-    set(program "${CMAKE_CURRENT_BINARY_DIR}/${name}-program.c")
-    file(GLOB sources "${folder}/*.[ch]" "${folder}/*.cl" "${kernels}/lib/*" "${kernels}/include/gpucompute/*")
-    add_custom_command(OUTPUT "${program}" DEPENDS ${sources} "${kernels}/program.cmake" VERBATIM
-        COMMAND "${CMAKE_COMMAND}" "-DNAME=${name}" "-DFOLDER=${folder}" "-DOUTPUT=${program}"
-                -P "${kernels}/program.cmake")
-    add_library(program_${name} OBJECT "${program}")
-    target_link_libraries(program_${name} PRIVATE gpc_module_interface)
+# The primitives' sources are installed too: a module's OpenCL program and its hash are made from them.
+install(DIRECTORY include/ DESTINATION "${GPC_INCLUDE_DIR}")
+install(DIRECTORY lib/ DESTINATION "${GPC_PRIMITIVES_DIR}" FILES_MATCHING REGEX "\\.(c|h|cl)$" PATTERN __pycache__ EXCLUDE)
 
-    add_custom_target(module_${name})
-    file(GLOB code CONFIGURE_DEPENDS "${folder}/*.c")
-    foreach(set IN LISTS GPC_INSTRUCTION_SETS)
-        set(target module_${name}_${set})
-        add_library(${target} MODULE ${code})
-        target_link_libraries(${target} PRIVATE program_${name} gpc_primitives_${set})
-        set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME "${name}.${set}")
-        add_dependencies(module_${name} ${target})
-        if(ARGC GREATER 1)
-            set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${ARGV1}")
-        else()
-            gpc_place(${target} "${GPC_PRIVATE_DIR}/modules")
-        endif()
-    endforeach()
-endfunction()
+# What gpucomputeConfig.cmake says of an installation, said of this tree.
+set(GPUCOMPUTE_INSTRUCTION_SETS "${GPC_INSTRUCTION_SETS}" CACHE INTERNAL "")
+set(GPUCOMPUTE_INCLUDE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/include" CACHE INTERNAL "")
+set(GPUCOMPUTE_PRIMITIVES_DIR "${CMAKE_CURRENT_SOURCE_DIR}/lib" CACHE INTERNAL "")
+set(GPUCOMPUTE_MODULE_DIR "${GPC_MODULE_DIR}")
+include("${PROJECT_SOURCE_DIR}/cmake/AddModule.cmake")
 
-file(GLOB modules CONFIGURE_DEPENDS */module.c)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */module.c)
+list(TRANSFORM modules REPLACE "/module.c$" "")
 foreach(module IN LISTS modules)
-    cmake_path(GET module PARENT_PATH folder)
-    gpc_add_module("${folder}")
+    gpucompute_add_module("${module}" OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${GPC_MODULE_DIR}")
 endforeach()
+set(GPC_BUILT_IN_MODULES "${modules}" PARENT_SCOPE)

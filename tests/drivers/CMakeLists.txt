@@ -3,4 +3,4 @@ target_compile_definitions(fault_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_link_libraries(fault_layer PRIVATE PkgConfig::GLIB)
 set_target_properties(fault_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
-gpc_add_module("${CMAKE_CURRENT_SOURCE_DIR}/longloop" "${PROJECT_BINARY_DIR}/tests/longloop")
+gpucompute_add_module(longloop OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/longloop" NO_INSTALL)
