@@ -15,6 +15,7 @@
     | `strict` | `b` | Fail with `FallbackRefused` rather than leave the device of first choice. |
     | `tile` | integer | The largest tile edge. |
     | `statistics` | `av` | Whole-image statistics from `Analyse`, for a job on a tile. |
+    | `replaces` | integer | A job of this connection. If it is still open it is cancelled, and this job starts once it has ended, so the two may have one output. |
 
     A **node**:
 
@@ -35,6 +36,7 @@
     | `x`, `y` | integer | The place of the first pixel on the canvas. An output that gives either is a tile. |
     | `canvas_width`, `canvas_height` | integer | By default the image's own size. |
     | `scale` | `d` | Canvas pixels per pixel of the full-size picture; by default 1. |
+    | `version` | integer | A promise: these pixels are the same as whenever this image was given with this version before. The service may then reuse the results of a chain's first nodes. |
   -->
   <interface name="org.gpucompute.Compute1">
     <!-- Takes a memfd sealed with `F_SEAL_SHRINK`. Register a buffer once and use it for many jobs. -->

@@ -230,6 +230,25 @@ int gpc_job_cancel(gpc_job *job);
 /* Reports the progress of submitted jobs, from 0 to 1, about ten times a second. Short jobs report none. */
 int gpc_job_on_progress(gpc_job *job, gpc_progress_callback progress, void *userdata);
 
+/* ---- Sliders --------------------------------------------------------------------------------------------------- */
+
+/*     gpc_image_freeze(preview);                              // once it is filled
+ *     on each move of a slider:
+ *         gpc_job_set_parameters(job, node, text);
+ *         gpc_job_replace(job, preview, out, done, userdata); */
+
+/* gpc_job_submit() for a job that may still be running. That run stops at once, and is never reported, even if this
+ * call fails. The new one starts when the old has let go of its output, so the two may have the same. While moves come
+ * faster than runs end, none ends: to show pictures meanwhile, let one finish now and then. */
+int gpc_job_replace(gpc_job *job, gpc_image *input, gpc_image *output, gpc_done_callback done, void *userdata);
+
+/* Promises that the pixels in an image's memory, which its views share, stay as they are until it is frozen again or
+ * thawed. The service then keeps the result of the nodes before the one whose parameters change, and later runs start
+ * from there; their reports mark those nodes `reused`. Further inputs of those nodes must be frozen too. Freeze the
+ * image again after each change, or you get results of its old pixels. */
+void gpc_image_freeze(gpc_image *image);
+void gpc_image_thaw(gpc_image *image);
+
 /* ---- Replies that can grow ------------------------------------------------------------------------------------- */
 
 /* A gpc_info is a read-only tree of objects, lists, texts, numbers and flags. Later versions add keys. Getters take

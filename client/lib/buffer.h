@@ -12,6 +12,8 @@ typedef struct buffer {
     bool registered;
     unsigned generation; /* of the connection that knows `id` */
     uint64_t id;
+    int64_t version; /* counts the times that it was frozen */
+    bool frozen;
 } buffer;
 
 /* None of these three is called under the lock. The buffer takes `fd`, also on failure; `size` is what it must hold. */

@@ -207,8 +207,23 @@ int image_describe(gpc_client *client, const gpc_image *image, json_object *obje
         json_set_integer(description, "stride", (int64_t)image->stride);
     if (image->placed)
         describe_place(description, &image->canvas, image->x, image->y);
+    if (image->memory->frozen)
+        json_set_integer(description, "version", image->memory->version);
     json_set(object, key, description);
     return 0;
+}
+
+void gpc_image_freeze(gpc_image *image)
+{
+    HOLD_LOCK(image->memory->client);
+    image->memory->version++;
+    image->memory->frozen = true;
+}
+
+void gpc_image_thaw(gpc_image *image)
+{
+    HOLD_LOCK(image->memory->client);
+    image->memory->frozen = false;
 }
 
 gpc_image *image_ref(gpc_image *image)

@@ -12,6 +12,7 @@ typedef struct {
     gpc_job *job;
     const char *member;
     const gpc_image *input, *output;
+    const ticket *stale; /* the run that this one replaces */
 } submission;
 
 static call call_with_job(const char *member, const gpc_job *job)
@@ -31,9 +32,13 @@ static int send_submission(gpc_client *client, void *data)
         result = image_describe(client, self->output, description, "output");
     if (result < 0)
         return result;
+    if (self->stale && self->stale->state == TICKET_OPEN)
+        json_set_integer(description, "replaces", (int64_t)self->stale->id);
     call request = call_with_job(self->member, self->job);
     request.ticket = &self->job->run;
-    return call_and_wait(client, &request);
+    result = call_and_wait(client, &request);
+    json_object_object_del(description, "replaces");
+    return result;
 }
 
 static int start(submission *self)
@@ -47,16 +52,33 @@ static int start(submission *self)
 int gpc_job_run(gpc_job *job, gpc_image *input, gpc_image *output)
 {
     HOLD_LOCK(job->client);
-    int result = start(&(submission){job, "Submit", input, output});
+    int result = start(&(submission){job, "Submit", input, output, NULL});
     return result < 0 ? result : ticket_wait(job->client, &job->run);
 }
 
 int gpc_job_submit(gpc_job *job, gpc_image *input, gpc_image *output, gpc_done_callback done, void *userdata)
 {
     HOLD_LOCK(job->client);
-    int result = start(&(submission){job, "Submit", input, output});
+    int result = start(&(submission){job, "Submit", input, output, NULL});
     if (result == 0)
         ticket_call_back(job->client, &job->run, done, userdata);
+    return result;
+}
+
+int gpc_job_replace(gpc_job *job, gpc_image *input, gpc_image *output, gpc_done_callback done, void *userdata)
+{
+    HOLD_LOCK(job->client);
+    ticket stale = {0};
+    ticket_hand_over(job->client, &job->run, &stale);
+    int result = start(&(submission){job, "Submit", input, output, &stale});
+    if (result == 0) {
+        ticket_call_back(job->client, &job->run, done, userdata);
+        ticket_forget(job->client, &stale); /* the new run ends after it */
+    } else if (stale.state == TICKET_OPEN) {
+        ticket_cancel(job->client, &stale);
+        ticket_abandon(job->client, &stale);
+    }
+    json_object_put(stale.report);
     return result;
 }
 
@@ -93,7 +115,7 @@ int gpc_job_analyse(gpc_job *job, gpc_image *input, gpc_statistics **statistics)
 {
     *statistics = NULL;
     HOLD_LOCK(job->client);
-    int result = start(&(submission){job, "Analyse", input, NULL});
+    int result = start(&(submission){job, "Analyse", input, NULL, NULL});
     if (result == 0)
         result = ticket_wait(job->client, &job->run);
     if (result < 0)

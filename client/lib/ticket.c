@@ -93,6 +93,21 @@ int ticket_wait(gpc_client *client, ticket *self)
     return collect(client, self);
 }
 
+void ticket_forget(gpc_client *client, ticket *self)
+{
+    if (self->state == TICKET_OPEN)
+        TAILQ_REMOVE(&client->open, self, open_entry);
+    clear_due(client, self);
+    self->state = TICKET_IDLE;
+}
+
+void ticket_hand_over(gpc_client *client, ticket *self, ticket *heir)
+{
+    if (self->state == TICKET_OPEN)
+        ticket_open(client, heir, self->id);
+    ticket_forget(client, self);
+}
+
 static ticket *find(gpc_client *client, sd_bus_message *signal)
 {
     uint64_t id;

@@ -39,6 +39,10 @@ void ticket_call_back(gpc_client *client, ticket *self, gpc_done_callback done, 
 void ticket_abandon(gpc_client *client, ticket *self);
 /* The same, and returns the outcome. */
 int ticket_wait(gpc_client *client, ticket *self);
+/* Makes `self` idle at once. If it was open, the zeroed `heir` awaits that end in its place. */
+void ticket_hand_over(gpc_client *client, ticket *self, ticket *heir);
+/* Makes it idle at once; its end will go unheard. */
+void ticket_forget(gpc_client *client, ticket *self);
 
 void ticket_on_signal(gpc_client *client, sd_bus_message *signal);
 /* And waits until no worker writes to their images. */

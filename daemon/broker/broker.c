@@ -54,6 +54,7 @@ void broker_start(broker *self, uv_loop_t *loop, const broker_events *events)
 
 void broker_settle(broker *self)
 {
+    dispatch_woken(self);
     if (!self->ready || self->stopping)
         return;
     do {
@@ -66,6 +67,7 @@ void broker_settle(broker *self)
         }
         for (guint i = 0; i < self->devices->len; i++)
             tester_advance(self->devices->pdata[i]);
+        dispatch_woken(self);
     } while (self->changed);
 }
 

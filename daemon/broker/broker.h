@@ -39,6 +39,7 @@ struct broker {
     GHashTable *users; /* by uid; never freed */
     GHashTable *jobs;  /* the open ones, by id */
     GQueue waiting;    /* jobs that wait for a probe, a compile or a test */
+    GQueue woken;      /* jobs whose wait for other jobs is over */
     uint64_t last_job, last_buffer, last_turn;
     unsigned buffer_count;
 

@@ -11,6 +11,11 @@ static bool is_at_a_worker(const job *self)
     return self->started && self->kind < JOB_VERIFY;
 }
 
+static bool is_to_be_placed(const job *self)
+{
+    return self && self->kind == JOB_RUN && !self->started && !self->resume;
+}
+
 static bool waits_for_survey(const job *self, wish_kind wish)
 {
     broker *owner = job_broker(self);
@@ -122,7 +127,28 @@ void dispatch_new_job(job *self)
     wish_kind wish = self->kind == JOB_RUN ? placement_wish(self->wish) : WISH_CPU;
     if (wish != WISH_CPU && (wish != WISH_AUTO || survey_best_gpu(owner) || survey_expects_gpu(owner)))
         broker_refresh(owner, self->client->user);
-    dispatch_job(self);
+
+    job *stale = job_find(owner, self->replaces);
+    if (!stale || stale == self || stale->client != self->client) {
+        dispatch_job(self);
+        return;
+    }
+    while (stale->heir)
+        stale = stale->heir;
+    stale->heir = self;
+    self->resume = dispatch_job;
+    dispatch_cancel(stale);
+}
+
+void dispatch_woken(broker *owner)
+{
+    while (owner->woken.head) {
+        job *woken = owner->woken.head->data;
+        job_move(woken, NULL);
+        void (*resume)(job *) = woken->resume;
+        woken->resume = NULL;
+        (woken->cancelled || owner->stopping ? dispatch_job : resume)(woken);
+    }
 }
 
 void dispatch_again(broker *owner)
@@ -130,12 +156,12 @@ void dispatch_again(broker *owner)
     g_autoptr(GArray) ids = job_list_ids(owner);
     for (guint i = 0; i < ids->len; i++) {
         job *open = job_find(owner, g_array_index(ids, uint64_t, i));
-        if (open && open->kind == JOB_RUN && !open->started)
+        if (is_to_be_placed(open))
             job_move(open, NULL); /* all first, so that none starts on the strength of an old placement */
     }
     for (guint i = 0; i < ids->len; i++) {
         job *open = job_find(owner, g_array_index(ids, uint64_t, i));
-        if (open && open->kind == JOB_RUN && !open->started)
+        if (is_to_be_placed(open))
             dispatch_job(open);
     }
 }
@@ -145,7 +171,7 @@ void dispatch_add_fault(const device *where, const char *module, reason fault, c
     GHashTableIter each;
     g_hash_table_iter_init(&each, where->broker->jobs);
     for (job *open; g_hash_table_iter_next(&each, NULL, (void **)&open);)
-        if (open->kind == JOB_RUN && !open->started)
+        if (is_to_be_placed(open))
             job_add_fault(open, where, module, fault, message);
     where->broker->changed = true;
 }
@@ -157,7 +183,7 @@ void dispatch_cancel(job *self)
     self->cancelled = true;
     if (is_at_a_worker(self))
         runner_cancel(self);
-    else
+    else if (!self->resume)
         dispatch_job(self);
 }
 
@@ -177,7 +203,7 @@ void dispatch_abort_all(broker *owner)
     g_autoptr(GArray) ids = job_list_ids(owner);
     for (guint i = 0; i < ids->len; i++) {
         job *open = job_find(owner, g_array_index(ids, uint64_t, i));
-        if (open && !is_at_a_worker(open))
+        if (open && !is_at_a_worker(open) && !open->resume)
             dispatch_job(open);
     }
 }

@@ -9,6 +9,9 @@ void dispatch_new_job(job *self);
 /* Also for a job that a worker failed at. The job may end here. */
 void dispatch_job(job *self);
 
+/* Resumes the jobs that job_wake() has queued. */
+void dispatch_woken(broker *owner);
+
 /* Places anew every job that has not started. */
 void dispatch_again(broker *owner);
 

@@ -32,6 +32,8 @@ int job_new(client *owner, job_kind kind, job **created, failure *why)
 void job_free(job *self)
 {
     job_move(self, NULL);
+    if (self->heir)
+        job_wake(self->heir);
     g_hash_table_remove(job_broker(self)->jobs, &self->id);
     for (size_t i = 0; i < self->node_count; i++)
         g_free(self->nodes[i].detail);
@@ -94,6 +96,11 @@ void job_move(job *self, GQueue *place)
     self->place = place;
     if (place)
         g_queue_push_tail_link(place, &self->link);
+}
+
+void job_wake(job *self)
+{
+    job_move(self, &job_broker(self)->woken);
 }
 
 void job_add_fault(job *self, const device *where, const char *module, reason fault, const char *message)

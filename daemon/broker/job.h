@@ -45,6 +45,11 @@ struct job {
     bool started, cancelled, probed_again;
     double progress;
 
+    uint64_t replaces; /* the id of a job that is to be cancelled, and to end before this one starts */
+    job *heir;         /* the one that replaces this */
+    /* Set while it waits for other jobs. It cannot end before job_wake(), even if it is cancelled. */
+    void (*resume)(job *self);
+
     json_object *results; /* of testers */
     size_t results_due;
 };
@@ -60,6 +65,8 @@ job *job_find(const broker *owner, uint64_t id);
 GArray *job_list_ids(const broker *owner);
 
 void job_move(job *self, GQueue *place);
+/* Has `resume` called before the loop sleeps, and never from within the end of another job. */
+void job_wake(job *self);
 
 /* `module` is NULL for all of them. */
 void job_add_fault(job *self, const device *where, const char *module, reason fault, const char *message);

@@ -10,10 +10,9 @@ typedef struct {
 } field;
 
 static const field job_fields[] = {
-    {"nodes", json_type_array},      {"input", json_type_object},
-    {"output", json_type_object},    {"tile", json_type_int},
-    {"device", json_type_string},    {"strict", json_type_boolean},
-    {"statistics", json_type_array}, {0},
+    {"nodes", json_type_array},      {"input", json_type_object},  {"output", json_type_object},
+    {"tile", json_type_int},         {"device", json_type_string}, {"strict", json_type_boolean},
+    {"statistics", json_type_array}, {"replaces", json_type_int},  {0},
 };
 static const field node_fields[] = {
     {"module", json_type_string},
@@ -33,6 +32,7 @@ static const field image_fields[] = {
     {"canvas_width", json_type_int},
     {"canvas_height", json_type_int},
     {"scale", json_type_double},
+    {"version", json_type_int},
     {0},
 };
 
@@ -154,6 +154,8 @@ static int read_job(job *self, failure *why)
     const char *wish = json_string(self->request, "device", "");
     self->wish = g_strdup(wish[0] ? wish : "auto");
     self->strict = json_flag(self->request, "strict");
+    self->replaces = (uint64_t)json_integer(self->request, "replaces", 0);
+    json_object_object_del(self->request, "replaces");
     json_object_object_del(self->request, "device");
     json_object_object_del(self->request, "strict");
 

@@ -60,7 +60,9 @@ void tester_want(device *host, json_object *module, need kind, urgency how)
 void tester_demand(device *host, json_object *module, need kind, job *waiter)
 {
     tester *self = host->tester;
-    trial *demanded = is_about(self->current, module, kind) ? self->current : queued_trial(self, module, kind);
+    /* A trial under way began before the question, and so before whatever its asker has just mended. */
+    bool may_join = is_about(self->current, module, kind) && (self->stage != STAGE_SENT || waiter->kind == JOB_WARM);
+    trial *demanded = may_join ? self->current : queued_trial(self, module, kind);
     g_array_append_val(demanded->waiters, waiter->id);
     waiter->results_due++;
 }

@@ -1,0 +1,27 @@
+#include "scenario.h"
+
+SCENARIO(only_the_last_of_many_replacements_is_reported)
+{
+    AUTO(image) *in = pattern(300, 200, 0), *out = blank(300, 200);
+    AUTO(job) *job = job_of("exposure", NULL);
+    ending noted = {0};
+    for (int move = 0; move < 100; move++) {
+        OK(gpc_job_set_parameters(job, 1, move % 2 ? "ev=2" : "ev=1"));
+        OK(gpc_job_replace(job, in, out, note_ending, &noted));
+    }
+    dispatch_until(&noted.calls, 1);
+    CHECK(noted.calls == 1 && noted.result == 0 && is_scaled(out, in, 4));
+}
+
+SCENARIO(a_replacement_that_is_refused_still_ends_the_stale_run)
+{
+    AUTO(image) *in = blank(2000, 2000), *out = blank(2000, 2000);
+    AUTO(job) *job = slow_job();
+    ending noted = {0};
+    OK(gpc_job_submit(job, in, out, note_ending, &noted));
+    FAILS(gpc_job_replace(job, in, in, note_ending, &noted), EINVAL, "overlaps");
+    AUTO(info) * status;
+    OK(gpc_get_status(client, &status));
+    OK(gpc_dispatch(client));
+    CHECK(gpc_info_number(status, "jobs") == 0 && noted.calls == 0);
+}
