@@ -43,6 +43,7 @@ class Faults:
     def add(self, do, at="kernel", **keys):
         """
         do:  crash, hang
+             delay       the call takes `ms` longer
              fail        with `status`, and at a build `log`. With `sticky`, all later calls of that process fail too.
              fail-event  the kernel does not run, and only its event says so
              skip        the kernel does not run, and nothing says so

@@ -92,6 +92,7 @@ class Machine:
             "GPUCOMPUTE_BUS": "private",
             "GPUCOMPUTE_SYSTEM_STATE": str(self.system_state),
             "GPUCOMPUTE_LOG": str(self.log_path),
+            "GPUCOMPUTE_AUTO": "gpu",  # a staged GPU is slow, and where a job runs must not depend on the load
             "GPUCOMPUTE_HANG_SECONDS": "120",  # a busy test machine is no hang
             "ASAN_OPTIONS": f"{reports}:handle_segv={int(not crashes)}:allocator_may_return_null=1:use_sigaltstack=0",
             "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",

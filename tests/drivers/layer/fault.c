@@ -76,7 +76,9 @@ fault fault_find(occasion now)
     for (char **name = names; *name; name++)
         if (is_due(*name, now)) {
             fault_log("struck", now.module ? now.module : now.at);
-            return g_intern_string(*name);
+            if (!fault_does(*name, "delay"))
+                return g_intern_string(*name);
+            g_usleep((gulong)(1000 * fault_number(*name, "ms", 0)));
         }
     return NULL;
 }
