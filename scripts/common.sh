@@ -32,6 +32,8 @@ packages() {
             echo dbus locales systemd man-db bash-completion fish zsh
             ;;
         bench) echo pocl-opencl-icd python3-numpy python3-opencv ;;
+        arm64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross mmdebstrap qemu-user ;;
+        newcomer) echo git mmdebstrap ;;
         guest) echo e2fsprogs git lintian mmdebstrap qemu-system-x86 ;;
         guest-system)
             echo linux-image-amd64 initramfs-tools kmod udev systemd-sysv libpam-systemd dbus-user-session

@@ -1,7 +1,7 @@
 """A test that takes `subject` runs for every folder in kernels/, and one that takes `device` on both back ends."""
 import pytest
 
-from modules.subject import NAMES, Subject
+from modules.subject import DEVICES, NAMES, Subject
 from support import Machine
 
 
@@ -17,6 +17,6 @@ def subject(request, client):
     return Subject(client, request.param)
 
 
-@pytest.fixture(params=["cpu", "opencl"])
+@pytest.fixture(params=DEVICES)
 def device(request):
     return request.param

@@ -1,6 +1,7 @@
 """A module under test: its declaration, its reference, and made-up inputs that suit it."""
 import functools
 import importlib.util
+import os
 import sys
 
 import numpy as np
@@ -9,6 +10,7 @@ from support import ROOT
 
 KERNELS = ROOT / "kernels"
 NAMES = sorted(path.parent.name for path in KERNELS.glob("*/module.c"))
+DEVICES = os.environ.get("GPC_DEVICES", "cpu opencl").split()  # an emulator has only the first
 sys.path.append(str(KERNELS / "lib"))
 
 
@@ -126,7 +128,7 @@ class Subject:
     def assert_close(self, got, expected, *context):
         assert_close(got, expected, *self.tolerance, context=" ".join(map(str, (self.name, *context))))
 
-    def assert_right(self, picture, case="", inputs=None, devices=("cpu", "opencl"), scale=1.0, **keys):
+    def assert_right(self, picture, case="", inputs=None, devices=DEVICES, scale=1.0, **keys):
         expected = self.reference(picture, case, inputs, scale)
         for device in devices:
             self.assert_close(self.run(picture, case, inputs, device, scale, **keys), expected,
