@@ -32,7 +32,7 @@ packages() {
             echo dbus locales systemd man-db bash-completion fish zsh
             ;;
         bench) echo pocl-opencl-icd python3-numpy python3-opencv ;;
-        arm64) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross mmdebstrap qemu-user ;;
+        arm64) echo g++-aarch64-linux-gnu libc6-dev-arm64-cross mmdebstrap qemu-user ;;
         newcomer) echo git mmdebstrap ;;
         guest) echo e2fsprogs git lintian mmdebstrap qemu-system-x86 ;;
         guest-system)
