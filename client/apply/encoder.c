@@ -1,7 +1,7 @@
 #include "apply/encoder.h"
 
 #include "apply/codec.h"
-#include "formats/pfm.h"
+#include "wire/pfm.h"
 
 enum {
     PNG_COMPRESSION = 3, /* with the filter below; see save() */

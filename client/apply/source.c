@@ -11,7 +11,7 @@
 #include "apply/spool.h"
 #include "apply/tagging.h"
 #include "base/cleanup.h"
-#include "formats/pfm.h"
+#include "wire/pfm.h"
 
 enum {
     STRIP_ROWS = 32,

@@ -3,10 +3,10 @@
 #include <time.h>
 
 #include "formats/nodes.h"
-#include "formats/pfm.h"
 #include "gpuctl/command.h"
 #include "gpuctl/phrase.h"
 #include "gpuctl/workload.h"
+#include "wire/pfm.h"
 
 /* Unless --runs says otherwise: at least FEWEST_RUNS, and then more until BUDGET_MS are spent. */
 enum {

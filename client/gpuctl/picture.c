@@ -5,8 +5,8 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "formats/pfm.h"
 #include "gpuctl/command.h"
+#include "wire/pfm.h"
 
 picture *picture_new(int width, int height, int channels, failure *why)
 {

@@ -13,7 +13,7 @@ static const char *const contents[][2] = {
     {"reproduce.c", "a program that needs only OpenCL"},
     {"launch.bin", "the arguments, inputs and expected outputs of the first wrong kernel"},
     {"expected.pfm", "the test picture as the same source gives it when compiled as C"},
-    {"got.pfm", "the test picture from the device"},
+    {"got.pfm", "the test picture from the device; in both, alpha is below the colours"},
 };
 
 static char *compose_readme(json_object *entry)

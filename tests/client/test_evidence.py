@@ -38,6 +38,16 @@ def test_wrong_pixels_get_a_picture_and_a_reproducer_that_needs_only_opencl(gpu_
     assert "File exists" in machine.gpuctl("report", "--reproducer", "bug", status=1).stderr
 
 
+def test_a_fault_in_alpha_alone_shows_in_the_picture(gpu_machine):
+    gpu_machine.faults.add("spoil", module="exposure", kernel="unpack", x=4, y=2, width=6, height=3)
+    gpu_machine.gpuctl("verify", "exposure", status=1)
+    gpu_machine.gpuctl("log", "exposure", "--picture", "wrong.png")
+    difference = np.split(np.asarray(Image.open(gpu_machine.folder / "wrong.png")), 3, axis=1)[2]
+    colours, alpha = np.split(difference[..., 0], 2)
+    marked = np.argwhere(alpha > 0)
+    assert not colours.any() and (*marked.min(0), *marked.max(0)) == (2, 4, 4, 9)
+
+
 def test_a_report_holds_no_name_home_or_note_and_no_markup_from_a_driver(gpu_machine):
     machine = gpu_machine
     secrets = [str(machine.folder), getpass.getuser(), "alice", socket.gethostname(), "my wedding"]

@@ -1,9 +1,11 @@
 #include "worker/opencl/evidence.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
 #include "reproducer_source.h"
+#include "wire/pfm.h"
 #include "worker/cache.h"
 #include "worker/opencl/program.h"
 #include "worker/view.h"
@@ -13,10 +15,17 @@ static char *folder_of(const gpc_module *module)
     return g_build_filename(cache_directory(), "evidence", device.name, module->program->name, NULL);
 }
 
+/* Makes the folder. */
+static char *path_of(const gpc_module *module, const char *name)
+{
+    g_autofree char *folder = folder_of(module);
+    g_mkdir_with_parents(folder, 0700);
+    return g_build_filename(folder, name, NULL);
+}
+
 static void save(const gpc_module *module, const char *name, const GString *content)
 {
-    g_autofree char *folder = folder_of(module), *path = g_build_filename(folder, name, NULL);
-    g_mkdir_with_parents(folder, 0700);
+    g_autofree char *path = path_of(module, name);
     g_file_set_contents_full(path, content->str, (gssize)content->len,
                              G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL);
 }
@@ -27,19 +36,31 @@ void evidence_save_text(const gpc_module *module, const char *name, const char *
     save(module, name, content);
 }
 
+/* PFM has no alpha, so that goes below the colours, in grey. */
+static int write_picture(int fd, const gpc_module *module, const image *picture)
+{
+    gpc_rect area = picture->rect;
+    int width = rect_width(area), height = rect_height(area), channels = picture->channels;
+    int rows = channels == 4 ? 2 * height : height, shown = channels == 1 ? 1 : 3;
+    g_autofree float *spare = g_new(float, (size_t)width *channels), *row = g_new(float, (size_t)width *shown);
+    pfm_file file;
+    failure why;
+    int r = pfm_create(&file, fd, "evidence", width, rows, shown, &why);
+    for (int y = 0; r == 0 && y < rows; y++) {
+        const float *pixels = image_floats(picture, module->plumbing, area.y0 + y % height, area.x0, area.x1, spare);
+        for (int i = 0; i < width * shown; i++)
+            row[i] = pixels[i / shown * channels + (y < height ? i % shown : 3)];
+        r = pfm_write_rows(&file, y, 1, row, 0, &why);
+    }
+    return r;
+}
+
 void evidence_save_picture(const gpc_module *module, const char *name, const image *picture)
 {
-    int width = rect_width(picture->rect), kept = picture->channels == 1 ? 1 : 3;
-    g_autoptr(GString) content = g_string_new(NULL);
-    g_string_printf(content, "P%c\n%d %d\n%s1.0\n", kept == 1 ? 'f' : 'F', width, rect_height(picture->rect),
-                    G_BYTE_ORDER == G_LITTLE_ENDIAN ? "-" : "");
-    g_autofree float *spare = g_new(float, (size_t)width * picture->channels);
-    for (int y = picture->rect.y1 - 1; y >= picture->rect.y0; y--) {
-        const float *row = image_floats(picture, module->plumbing, y, picture->rect.x0, picture->rect.x1, spare);
-        for (int x = 0; x < width; x++)
-            g_string_append_len(content, (const char *)(row + x * picture->channels), kept * (gssize)sizeof(float));
-    }
-    save(module, name, content);
+    g_autofree char *path = path_of(module, name), *draft = g_strconcat(path, ".XXXXXX", NULL);
+    CLEANUP(close_fd) int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+    if (fd >= 0 && (write_picture(fd, module, picture) < 0 || g_rename(draft, path) < 0))
+        g_unlink(draft);
 }
 
 /* launch.bin is a series of records, each its size as a uint32 and then its bytes. reproducer/reproduce.c reads them.

@@ -1,4 +1,4 @@
-#include "formats/pfm.h"
+#include "wire/pfm.h"
 
 #include <errno.h>
 #include <glib.h>
