@@ -125,7 +125,7 @@ class Machine:
     def edit_state(self, name, old, new):
         """Makes a state file and its copy look as if a broker had written `new` for `old`."""
         document = json.loads((self.state / name).read_text())
-        del document["checksum"]
+        document.pop("checksum", None)
         text = json.dumps(document)
         assert old in text
         for suffix in ("", ".good"):
