@@ -150,24 +150,36 @@ def test_a_nan_or_infinity_does_not_spoil_statistics(subject, make_app):
     np.testing.assert_allclose(make_app(picture, inputs).statistics, clean, rtol=0.01)
 
 
-def test_a_preview_looks_like_the_export(subject):
-    def halved(values):
-        return values.reshape(values.shape[0] // 2, 2, -1, 2, values.shape[2]).mean(axis=(1, 3))
+def halved(values):
+    return values.reshape(values.shape[0] // 2, 2, -1, 2, values.shape[2]).mean(axis=(1, 3))
 
+
+def preview_errors(subject, case=""):
+    """How far from the halved export are: the preview, a preview that ignores its scale, and one with no effect."""
+    picture, inputs = subject.picture(192, 256, noise=0), subject.input_sets(192, 256)[-1]
+    kinds = {each["name"]: each["kind"] for each in subject.declaration["inputs"]}
+    small = {name: values if kinds[name] == "cube" else halved(values) for name, values in inputs.items()}
+    export, untouched = halved(subject.run(picture, case, inputs)), halved(picture)
+    previews = [subject.run(untouched, case, small, scale=scale) for scale in (0.5, 1.0)]
+    if export.shape == untouched.shape:
+        return [np.abs(each - export).mean() for each in (*previews, untouched)]
+    # A result of another size has been through a better filter than halved(), and differs in its finest detail.
+    return [*(np.abs(gaussian_filter(each - export, (2, 2, 0))).mean() for each in previews), np.inf]
+
+
+def test_a_preview_looks_like_the_export(subject):
     if subject.takes_mosaic:  # a smaller mosaic still has a colour filter on each pixel
         picture = subject.picture(16, 16)
         subject.assert_close(subject.run(picture, scale=0.5), subject.run(picture))
         return
-    picture, inputs = subject.picture(192, 256, noise=0), subject.input_sets(192, 256)[-1]
-    kinds = {each["name"]: each["kind"] for each in subject.declaration["inputs"]}
-    small = {name: values if kinds[name] == "cube" else halved(values) for name, values in inputs.items()}
-    export = halved(subject.run(picture, "", inputs))
-    # A result of another size has been through a better filter than halved(), and differs in its finest detail.
-    blur = 0 if export.shape == halved(picture).shape else 2
-    differences = (subject.run(halved(picture), "", small, scale=scale) - export for scale in (0.5, 1.0))
-    error, unscaled_error = (np.abs(gaussian_filter(each, (blur, blur, 0))).mean() for each in differences)
-    assert error < 1 / 255
-    assert error <= unscaled_error
+    error, unscaled, untouched = preview_errors(subject)
+    assert error < min(1 / 255, untouched)
+    assert error <= unscaled
+    # A faint effect stays within 1/255 whatever is done to it, so the scale must also be seen to help.
+    if any(parameter["type"] == "pixels" for parameter in subject.declaration["parameters"]) or error != unscaled:
+        errors = [preview_errors(subject, case) for case in subject.declaration["cases"]]
+        error, unscaled, _ = np.sum([(error, unscaled, untouched), *errors], axis=0)
+        assert error < unscaled / 2
 
 
 def test_a_chain_equals_its_nodes_one_by_one(client, device):
