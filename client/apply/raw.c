@@ -24,8 +24,14 @@ static bool has_raw_extension(const char *path)
     return g_strv_contains(known, lower);
 }
 
+#if LIBRAW_COMPILE_CHECK_VERSION_NOTLESS(0, 22)
+typedef INT64 file_offset;
+#else
+typedef int file_offset;
+#endif
+
 /* LibRaw reports damage here, and may then carry on as if there were none. */
-static void note_damage(void *damaged, const char *file G_GNUC_UNUSED, const int offset G_GNUC_UNUSED)
+static void note_damage(void *damaged, const char *file G_GNUC_UNUSED, const file_offset offset G_GNUC_UNUSED)
 {
     *(bool *)damaged = true;
 }
