@@ -9,8 +9,8 @@ endfunction()
 # libgpucompute links base, so base uses no GLib.
 gpc_add_layer(base PkgConfig::JSON PkgConfig::SYSTEMD)
 gpc_add_layer(wire gpc_base PkgConfig::GLIB m)
-gpc_add_layer(model gpc_base PkgConfig::GLIB)
-gpc_add_layer(broker gpc_wire gpc_model PkgConfig::UV m)
+gpc_add_layer(model gpc_base PkgConfig::GLIB m)
+gpc_add_layer(broker gpc_wire gpc_model PkgConfig::UV)
 add_subdirectory(worker)
 
 file(GLOB bus_sources CONFIGURE_DEPENDS bus/*.c)

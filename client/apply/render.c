@@ -12,10 +12,18 @@ enum {
 static void add_other_device(json_object *node, const char *device)
 {
     json_object *others = json_member(node, "also", json_type_array);
+    if (strcmp(json_string(node, "device", ""), device) == 0)
+        return;
     for (size_t i = 0; i < json_length(others); i++)
         if (strcmp(json_object_get_string(json_object_array_get_idx(others, i)), device) == 0)
             return;
     json_object_array_add(others ? others : json_add_array(node, "also"), json_object_new_string(device));
+}
+
+static int gravity_of(const json_object *node)
+{
+    const char *reason = json_string(node, "reason", NULL);
+    return !reason ? 0 : strcmp(reason, "slower") == 0 ? 1 : 2;
 }
 
 /* Times add up. Bands may run on different devices: the first fallback is what a node shows, the rest is in `also`. */
@@ -29,11 +37,13 @@ static void merge_report(render *self)
             continue;
         }
         AUTO_JSON *before = json_object_get(json_object_array_get_idx(self->nodes, i));
-        bool first_fallback = json_string(next, "reason", NULL) && !json_string(before, "reason", NULL);
+        bool first_fallback = gravity_of(next) > gravity_of(before);
         json_object *shown = first_fallback ? next : before, *other = first_fallback ? before : next;
         json_set_number(shown, "ms", json_number(before, "ms", 0) + json_number(next, "ms", 0));
-        if (strcmp(json_string(shown, "device", ""), json_string(other, "device", "")) != 0)
-            add_other_device(shown, json_string(other, "device", ""));
+        add_other_device(shown, json_string(other, "device", ""));
+        json_object *more = json_member(other, "also", json_type_array);
+        for (size_t k = 0; k < json_length(more); k++)
+            add_other_device(shown, json_object_get_string(json_object_array_get_idx(more, k)));
         json_object_array_put_idx(self->nodes, i, json_object_get(shown));
     }
 }

@@ -32,7 +32,7 @@ const char *reason_meaning(const char *reason)
         {"hung", "the driver hung"},
         {"out-of-memory", "the device ran out of memory"},
         {"device-lost", "the device stopped working"},
-        {"slower", "the device is slower"},
+        {"slower", "the GPU would take longer"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
         if (strcmp(meanings[i][0], reason) == 0)
@@ -58,7 +58,10 @@ void nodes_print(const json_object *nodes, const char *prefix)
         const char *reason = json_string(node, "reason", "");
         terminal_print(STYLE_PLAIN, "%s", json_string(node, "device", ""));
         if (*reason)
-            terminal_print(STYLE_WARNING, "  %s: %s", reason, reason_meaning(reason));
+            terminal_print(g_str_equal(reason, "slower") ? STYLE_PLAIN : STYLE_WARNING, "  %s: %s", reason,
+                           reason_meaning(reason));
+        if (json_flag(node, "reused"))
+            terminal_print(STYLE_PLAIN, "  (reused)");
         putchar('\n');
     }
 }

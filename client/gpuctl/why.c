@@ -18,12 +18,23 @@ static void print_last_run(json_object *last)
                        json_number(last, "ms", 0), because ? because : "");
 }
 
+static void print_times(json_object *cell)
+{
+    FOR_EACH (time, list_of(cell, "times"))
+        terminal_paragraph(2, "%.3g MP take %s%.3g ms.", json_number(time, "pixels", 0) / 1e6,
+                           json_flag(time, "settled") ? "" : "about ", json_number(time, "ms", 0));
+    if (json_length(list_of(cell, "times")) > 0 && json_number(cell, "opening_ms", 0) > 0)
+        terminal_paragraph(2, "That includes transfers. Opening the device takes %.0f ms.",
+                           json_number(cell, "opening_ms", 0));
+}
+
 static void print_cell(const char *module, json_object *cell)
 {
     const char *state = text_of(cell, "state");
     terminal_print(STYLE_HEADING, "\n%s", text_of(cell, "device"));
     terminal_print(phrase_style(state), "  %s\n", state);
     terminal_paragraph(2, "%s", text_of(cell, "name"));
+    print_times(cell);
     FOR_EACH (rule, list_of(cell, "rules"))
         phrase_print_rule(rule, 2);
     bool has_evidence = false;
@@ -48,7 +59,7 @@ static void print(json_object *explanation)
                        *reason ? " (" : "", reason, *reason ? ")" : "", text_of(now, "detail"));
     print_last_run(json_member(explanation, "last", json_type_object));
     FOR_EACH (cell, list_of(explanation, "devices"))
-        if (!has_text(cell, "backend", "cpu"))
+        if (!has_text(cell, "backend", "cpu") || json_length(list_of(cell, "times")) > 0)
             print_cell(module, cell);
 }
 

@@ -8,6 +8,7 @@
 #include "broker/store.h"
 #include "broker/survey.h"
 #include "broker/tester.h"
+#include "broker/timing.h"
 #include "broker/user.h"
 
 static store *open_state(broker *self, const char *name, ledger_kind kind)
@@ -111,6 +112,7 @@ void broker_save_history(broker *self)
 {
     device_announce_changes(self);
     store_flush(self->history);
+    timing_save(self, false);
 }
 
 bool broker_is_saving(const broker *self)

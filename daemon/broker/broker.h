@@ -46,6 +46,8 @@ struct broker {
     GPtrArray *stores;
     unsigned repairs; /* of damaged files, under way */
     store *system_rules, *verdicts, *history;
+    store *costs; /* timing.c; opened when first needed */
+    uint64_t costs_due;
     int marker_lock; /* marker.c */
     int64_t marker_byte;
     GHashTable *reminders; /* review.c: for each rule, the occasion on which it was last logged */

@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "broker/track.h"
 #include "broker/worker.h"
 #include "wire/channel.h"
 
@@ -51,6 +53,13 @@ static int inspect(int fd, buffer *into, failure *why)
     return 0;
 }
 
+static buffer *admit(buffer *draft)
+{
+    draft->id = ++draft->broker->last_buffer;
+    draft->broker->buffer_count++;
+    return g_rc_box_dup(sizeof *draft, draft);
+}
+
 int buffer_register(client *owner, int fd, uint64_t *id, failure *why)
 {
     buffer draft = {.broker = owner->user->broker, .fd = -1};
@@ -72,11 +81,28 @@ int buffer_register(client *owner, int fd, uint64_t *id, failure *why)
         return r;
     }
 
-    *id = draft.id = ++draft.broker->last_buffer;
-    draft.broker->buffer_count++;
-    buffer *self = g_rc_box_dup(sizeof draft, &draft);
+    buffer *self = admit(&draft);
+    *id = self->id;
     g_hash_table_insert(owner->buffers, &self->id, self);
     return 0;
+}
+
+buffer *buffer_new_kept(user *payer, uint64_t size)
+{
+    buffer draft = {.broker = payer->broker, .size = size, .writable = true};
+    if (!has_room(draft.broker) || quota_charge(&payer->quota, QUOTA_KEPT_BYTES, size, &draft.bytes, &(failure){0}) < 0)
+        return NULL;
+    draft.fd = memfd_create("gpucompute-kept", MFD_CLOEXEC);
+    if (draft.fd >= 0 && ftruncate(draft.fd, (off_t)size) == 0)
+        return admit(&draft);
+    close_fd(&draft.fd);
+    quota_refund(&draft.bytes);
+    return NULL;
+}
+
+bool buffer_shares_memory(const buffer *a, const buffer *b)
+{
+    return a->inode == b->inode && a->file_system == b->file_system;
 }
 
 int buffer_find(const client *owner, uint64_t id, buffer **found, failure *why)
@@ -91,9 +117,11 @@ int buffer_release(client *owner, uint64_t id, failure *why)
 {
     buffer *found;
     int r = buffer_find(owner, id, &found, why);
-    if (r >= 0)
-        g_hash_table_remove(owner->buffers, &id);
-    return r;
+    if (r < 0)
+        return r;
+    track_forget_readers(owner->user, found);
+    g_hash_table_remove(owner->buffers, &id);
+    return 0;
 }
 
 buffer *buffer_ref(buffer *self)

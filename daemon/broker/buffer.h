@@ -21,6 +21,11 @@ int buffer_register(client *owner, int fd, uint64_t *id, failure *why);
 int buffer_release(client *owner, uint64_t id, failure *why);
 int buffer_find(const client *owner, uint64_t id, buffer **found, failure *why);
 
+/* Memory for a kept result, which no client can name. NULL if the user's quota or the service has no room for it. */
+buffer *buffer_new_kept(user *payer, uint64_t size);
+
+bool buffer_shares_memory(const buffer *a, const buffer *b);
+
 buffer *buffer_ref(buffer *self);
 void buffer_unref(void *self);
 

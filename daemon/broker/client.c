@@ -2,6 +2,7 @@
 
 #include "broker/buffer.h"
 #include "broker/dispatch.h"
+#include "broker/track.h"
 
 static char *program_of(pid_t pid)
 {
@@ -52,6 +53,7 @@ void client_leave(client *self)
     g_queue_remove(&self->user->clients, self);
     quota_refund(&self->charge);
     dispatch_cancel_client(self);
+    track_forget_client(self);
     g_hash_table_remove_all(self->buffers);
     client_unref(self);
 }

@@ -3,6 +3,7 @@
 #include "broker/runner.h"
 #include "broker/store.h"
 #include "broker/tester.h"
+#include "broker/timing.h"
 #include "model/names.h"
 
 enum {
@@ -77,6 +78,7 @@ void device_describe(device *self, const json_object *untrusted, const worker *s
         runner_leave_driver(self, speaker);
         tester_leave_driver(self, speaker);
     }
+    timing_follow_driver(self, description);
     json_object_put(self->description);
     self->description = g_steal_pointer(&description);
     self->lost = false;
@@ -154,6 +156,7 @@ void device_announce_changes(broker *owner)
 static void on_health_timer(uv_timer_t *timer)
 {
     device_announce_changes(timer->data);
+    timing_save(timer->data, true);
 }
 
 void device_changed(device *self)

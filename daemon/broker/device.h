@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/worker.h"
+#include "model/figures.h"
 #include "model/standing.h"
 
 struct device {
@@ -10,6 +11,8 @@ struct device {
     json_object *description;
     struct runner *runner;
     struct tester *tester;
+    figures *figures; /* timing_figures() */
+    int64_t saved_clock;
 
     bool lost;
     const json_object *context_killer; /* the module under which the context last died, until it next runs well */

@@ -2,9 +2,12 @@
 
 #include "broker/device.h"
 #include "broker/placement.h"
+#include "broker/reuse.h"
 #include "broker/runner.h"
+#include "broker/split.h"
 #include "broker/survey.h"
 #include "broker/tester.h"
+#include "broker/timing.h"
 
 static bool is_at_a_worker(const job *self)
 {
@@ -16,14 +19,16 @@ static bool is_to_be_placed(const job *self)
     return self && self->kind == JOB_RUN && !self->started && !self->resume;
 }
 
-static bool waits_for_survey(const job *self, wish_kind wish)
+static bool waits_for_survey(job *self, wish_kind wish)
 {
     broker *owner = job_broker(self);
     if (wish == WISH_CPU || survey_is_complete(owner))
         return false;
     if (wish != WISH_AUTO || self->strict)
         return !survey_require(owner) && !(wish == WISH_NAMED && device_find(owner, self->wish));
-    if (survey_is_worth_waiting_for(owner))
+    double wait_ms = survey_expected_ms(owner);
+    self->spared_survey = wait_ms > 0 && placement_goes_by_time(self) && timing_cpu_is_done_within(self, wait_ms);
+    if (survey_is_worth_waiting_for(owner, !self->spared_survey))
         return true;
     for (size_t i = 0; i < self->node_count; i++)
         survey_remember_module(self->client->user, self->nodes[i].module);
@@ -73,6 +78,19 @@ static const job_node *first_fallback(const job *self)
     return NULL;
 }
 
+/* True if the job has been split. */
+static bool follow_choice(job *self, const placement *plan)
+{
+    const choice *made = &plan->choice;
+    int missed = self->counted ? -1 : choice_commit(made, timing_load(self));
+    self->counted = true;
+    if (missed >= 0)
+        runner_open(plan->options[missed]);
+    if (made->second >= 0)
+        split_start(self, plan->options[made->first], plan->options[made->second], made->share, made->is_trial);
+    return made->second >= 0;
+}
+
 static void place(job *self)
 {
     broker *owner = job_broker(self);
@@ -103,7 +121,7 @@ static void place(job *self)
         return;
     }
     order_trials(self, &plan);
-    if (!plan.route.pending)
+    if (!plan.route.pending && !(plan.is_timed && follow_choice(self, &plan)))
         runner_enqueue(placement_device(&plan, owner), self);
 }
 
@@ -115,6 +133,8 @@ void dispatch_job(job *self)
         job_fail(self, ERROR_DISCONNECTED, "the service stopped before the job was done; submit it again");
     else if (self->cancelled)
         job_fail(self, ERROR_CANCELLED, "the job was cancelled");
+    else if (self->reuse)
+        reuse_start(self);
     else if (self->kind == JOB_RUN)
         place(self);
     else
@@ -128,8 +148,10 @@ void dispatch_new_job(job *self)
     if (wish != WISH_CPU && (wish != WISH_AUTO || survey_best_gpu(owner) || survey_expects_gpu(owner)))
         broker_refresh(owner, self->client->user);
 
+    if (self->kind == JOB_RUN)
+        reuse_prepare(self);
     job *stale = job_find(owner, self->replaces);
-    if (!stale || stale == self || stale->client != self->client) {
+    if (!stale || stale == self || stale->is_inner || stale->client != self->client) {
         dispatch_job(self);
         return;
     }
@@ -176,6 +198,13 @@ void dispatch_add_fault(const device *where, const char *module, reason fault, c
     where->broker->changed = true;
 }
 
+static void cancel_inner(const job *self)
+{
+    for (size_t i = 0; i < JOB_MOST_INNER; i++)
+        if (self->inner[i].open)
+            dispatch_cancel(self->inner[i].open);
+}
+
 void dispatch_cancel(job *self)
 {
     if (self->cancelled)
@@ -185,6 +214,10 @@ void dispatch_cancel(job *self)
         runner_cancel(self);
     else if (!self->resume)
         dispatch_job(self);
+    else if (self->place) /* it waits for a head, which is not its own */
+        job_wake(self);
+    else
+        cancel_inner(self);
 }
 
 void dispatch_cancel_client(const client *owner)

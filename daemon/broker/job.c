@@ -1,9 +1,26 @@
 #include "broker/job.h"
 
-#include <math.h>
-
-#include "broker/buffer.h"
 #include "broker/device.h"
+#include "broker/head.h"
+#include "broker/reuse.h"
+#include "broker/timing.h"
+
+static job *make(client *owner, job_kind kind)
+{
+    broker *host = owner->user->broker;
+    job *self = g_new(job, 1);
+    *self = (job){
+        .id = ++host->last_job,
+        .kind = kind,
+        .client = client_ref(owner),
+        .submitted = g_get_monotonic_time(),
+        .buffers = g_ptr_array_new_with_free_func(buffer_unref),
+        .portion = 1,
+        .link.data = self,
+    };
+    g_hash_table_insert(host->jobs, &self->id, self);
+    return self;
+}
 
 int job_new(client *owner, job_kind kind, job **created, failure *why)
 {
@@ -14,19 +31,40 @@ int job_new(client *owner, job_kind kind, job **created, failure *why)
     int r = quota_charge(&owner->user->quota, QUOTA_JOBS, 1, &receipt, why);
     if (r < 0)
         return r;
-
-    job *self = *created = g_new(job, 1);
-    *self = (job){
-        .id = ++host->last_job,
-        .kind = kind,
-        .client = client_ref(owner),
-        .charge = receipt,
-        .submitted = g_get_monotonic_time(),
-        .buffers = g_ptr_array_new_with_free_func(buffer_unref),
-        .link.data = self,
-    };
-    g_hash_table_insert(host->jobs, &self->id, self);
+    *created = make(owner, kind);
+    (*created)->charge = receipt;
     return 0;
+}
+
+job *job_new_inner(const job *model, job_kind kind, json_object *request, size_t first, size_t count)
+{
+    job *self = make(model->client, kind);
+    self->is_inner = true;
+    self->request = request;
+    self->pixels = load_pixels(request);
+    self->wish = g_strdup(model->wish);
+    self->strict = model->strict;
+    self->node_count = count;
+    self->nodes = g_new0(job_node, count);
+    for (size_t i = 0; i < count; i++)
+        self->nodes[i].module = model->nodes[first + i].module;
+    for (guint i = 0; i < model->buffers->len; i++)
+        g_ptr_array_add(self->buffers, buffer_ref(model->buffers->pdata[i]));
+    return self;
+}
+
+void job_await(job *self, size_t slot, job *inner, void (*resume)(job *self))
+{
+    job_move(self, NULL);
+    self->resume = resume;
+    self->inner[slot].open = inner;
+    g_clear_pointer(&self->inner[slot].report, json_object_put);
+    inner->outer = self;
+}
+
+static bool has_open_inner(const job *self)
+{
+    return self->inner[0].open || self->inner[1].open;
 }
 
 void job_free(job *self)
@@ -37,6 +75,12 @@ void job_free(job *self)
     g_hash_table_remove(job_broker(self)->jobs, &self->id);
     for (size_t i = 0; i < self->node_count; i++)
         g_free(self->nodes[i].detail);
+    for (size_t i = 0; i < JOB_MOST_INNER; i++)
+        json_object_put(self->inner[i].report);
+    g_clear_pointer(&self->reuse, reuse_free);
+    g_clear_pointer(&self->frozen, g_ptr_array_unref);
+    g_free(self->split);
+    g_free(self->load);
     g_free(self->nodes);
     g_free(self->wish);
     g_ptr_array_unref(self->buffers);
@@ -120,6 +164,18 @@ json_object *job_find_fault(const job *self, const device *where, const char *mo
     return own ? own : ledger_find(self->faults, NULL, where->id, LEDGER_NO_USER);
 }
 
+void job_set_progress(job *self, double fraction)
+{
+    self->progress = fraction;
+    if (!self->is_inner)
+        job_broker(self)->events->job_progressed(self);
+    if (!self->outer || self->kind != JOB_RUN)
+        return;
+    const job *other = self->outer->inner[self->outer->inner[0].open == self].open;
+    if (!other || other->progress >= fraction) /* the one that lags speaks for both */
+        job_set_progress(self->outer, fraction);
+}
+
 static json_object *summarise(const job *self, const char *state)
 {
     json_object *summary = json_object_new_object();
@@ -142,15 +198,33 @@ static json_object *summarise(const job *self, const char *state)
 
 json_object *job_summarise(const job *self)
 {
-    bool waiting = self->place == &job_broker(self)->waiting;
-    json_object *summary = summarise(self, self->started ? "running" : waiting ? "waiting" : "queued");
+    bool waiting = self->place == &job_broker(self)->waiting, running = self->started || has_open_inner(self);
+    json_object *summary = summarise(self, running ? "running" : waiting ? "waiting" : "queued");
     json_set_number(summary, "progress", self->progress);
     json_set_string(summary, "device", self->device ? self->device->id : NULL);
     return summary;
 }
 
+static void report_inwards(const job *self, json_object *report)
+{
+    if (self->fills)
+        head_take_report(self->fills, report);
+    if (!self->outer)
+        return;
+    size_t slot = self->outer->inner[1].open == self;
+    self->outer->inner[slot].open = NULL;
+    self->outer->inner[slot].report = json_object_get(report);
+    if (!has_open_inner(self->outer))
+        job_wake(self->outer);
+}
+
 void job_finish(job *self, json_object *report)
 {
+    if (self->is_inner) {
+        report_inwards(self, report);
+        job_free(self);
+        return;
+    }
     job_broker(self)->events->job_finished(self, report);
     if (!self->call) {
         AUTO_JSON *summary = summarise(self, json_string(report, "error", NULL) ? "failed" : "done");
@@ -165,7 +239,7 @@ void job_finish(job *self, json_object *report)
 static double milliseconds(json_object *untrusted)
 {
     double ms = json_object_get_double(untrusted);
-    return isfinite(ms) && ms > 0 ? ms : 0;
+    return ms > 0 && ms < G_MAXINT32 ? ms : 0;
 }
 
 static void count_run(job *self, const json_object *done)
@@ -177,7 +251,7 @@ static void count_run(job *self, const json_object *done)
 
     size_t fallbacks = 0;
     for (size_t i = 0; i < self->node_count; i++) {
-        fallbacks += self->nodes[i].reason != REASON_NONE;
+        fallbacks += self->nodes[i].reason != REASON_NONE && self->nodes[i].reason != REASON_SLOWER;
         if (self->nodes[i].on_device)
             device_ran_well(self->device, self->nodes[i].module);
     }
@@ -187,8 +261,14 @@ static void count_run(job *self, const json_object *done)
     }
 }
 
-void job_finish_run(job *self, const json_object *done)
+static double ms_since_submission(const job *self)
 {
+    return (double)(g_get_monotonic_time() - self->submitted) / 1000;
+}
+
+void job_finish_run(job *self, const json_object *done, double worker_ms)
+{
+    double node_ms[LIMIT_NODES];
     AUTO_JSON *report = json_object_new_object();
     json_object *nodes = json_add_array(report, "nodes"), *times = json_member(done, "ms", json_type_array);
     for (size_t i = 0; i < self->node_count; i++) {
@@ -199,20 +279,35 @@ void job_finish_run(job *self, const json_object *done)
         json_set_string(entry, "backend", node->on_device ? "opencl" : "cpu");
         json_set_string(entry, "reason", reason_name(node->reason));
         json_set_string(entry, "detail", node->detail);
-        json_set_number(entry, "ms", milliseconds(times ? json_object_array_get_idx(times, i) : NULL));
+        node_ms[i] = milliseconds(times ? json_object_array_get_idx(times, i) : NULL);
+        json_set_number(entry, "ms", node_ms[i]);
     }
-    json_set_number(report, "ms", (double)(g_get_monotonic_time() - self->submitted) / 1000);
+    json_set_number(report, "ms", ms_since_submission(self));
     json_set_number(report, "check_ms", milliseconds(json_object_object_get(done, "check_ms")));
-    json_set_integer(report, "tiles", json_integer(done, "tiles", 0));
+    int64_t tiles = json_integer(done, "tiles", 0);
+    json_set_integer(report, "tiles", CLAMP(tiles, 0, G_MAXINT32));
     count_run(self, done);
+    timing_note_run(self, worker_ms, node_ms);
+    job_finish(self, report);
+}
+
+void job_finish_from(job *self, json_object *nodes, json_object *const reports[JOB_MOST_INNER], json_object *parts)
+{
+    AUTO_JSON *report = json_object_new_object();
+    json_set(report, "nodes", nodes);
+    json_set_number(report, "ms", ms_since_submission(self));
+    json_set_number(report, "check_ms",
+                    json_number(reports[0], "check_ms", 0) + json_number(reports[1], "check_ms", 0));
+    json_set_integer(report, "tiles", json_integer(reports[0], "tiles", 0) + json_integer(reports[1], "tiles", 0));
+    if (parts)
+        json_set(report, "parts", parts);
     job_finish(self, report);
 }
 
 void job_finish_if_results_complete(job *self)
 {
     if (json_length(self->results) < self->results_due) {
-        self->progress = (double)json_length(self->results) / (double)self->results_due;
-        job_broker(self)->events->job_progressed(self);
+        job_set_progress(self, (double)json_length(self->results) / (double)self->results_due);
         return;
     }
     AUTO_JSON *report = json_object_new_object();

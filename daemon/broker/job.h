@@ -1,7 +1,11 @@
-/* A job: anything that a client has asked of a worker. It ends exactly once, in job_finish(). */
+/* A job: anything that a client has asked of a worker. It ends exactly once, in job_finish().
+ *
+ * A job that is split, or starts from a kept result, is done by inner jobs, which no client sees. They are placed,
+ * checked and redone like any other. */
 #pragma once
 
-#include "broker/client.h"
+#include "broker/buffer.h"
+#include "model/load.h"
 #include "model/reason.h"
 
 typedef enum {
@@ -22,6 +26,10 @@ typedef struct {
     char *detail;
 } job_node;
 
+enum {
+    JOB_MOST_INNER = 2,
+};
+
 struct job {
     uint64_t id;
     job_kind kind;
@@ -32,10 +40,15 @@ struct job {
 
     json_object *request; /* for the worker */
     GPtrArray *buffers;
-    char *wish; /* its "device" */
+    buffer *output;    /* one of them, for a run */
+    GPtrArray *frozen; /* those of them whose images have a version; may be NULL */
+    char *wish;        /* its "device" */
     bool strict;
     job_node *nodes;
     size_t node_count;
+    double pixels;  /* as load_pixels() counts them */
+    load *load;     /* timing_load() */
+    double portion; /* of that load that it does; 0 if its time says nothing about the whole */
 
     GQueue *place; /* the broker's waiting jobs, or a runner's queued or running ones */
     GList link;
@@ -43,18 +56,36 @@ struct job {
     json_object *faults;                  /* that keep this job, or one of its modules, off a device */
     unsigned cpu_mishaps, device_mishaps; /* workers that died under it with no culprit */
     bool started, cancelled, probed_again;
+    bool spared_survey; /* since cpu is done sooner */
+    bool counted;       /* towards the trials of other devices */
+    double began;       /* on its runner's clock */
     double progress;
 
     uint64_t replaces; /* the id of a job that is to be cancelled, and to end before this one starts */
     job *heir;         /* the one that replaces this */
     /* Set while it waits for other jobs. It cannot end before job_wake(), even if it is cancelled. */
     void (*resume)(job *self);
+    struct {
+        job *open;
+        json_object *report;
+    } inner[JOB_MOST_INNER];
+    struct split *split;
+    struct reuse *reuse;
+
+    bool is_inner;
+    job *outer;         /* that waits for it, or else */
+    struct head *fills; /* the kept result that it computes; both may be NULL */
+    device *pinned;     /* where this part of a split job is meant to run */
 
     json_object *results; /* of testers */
     size_t results_due;
 };
 
 int job_new(client *owner, job_kind kind, job **created, failure *why);
+/* An inner job with `count` of the nodes of `model`, from `first` on, and with its buffers. Takes over `request`. */
+job *job_new_inner(const job *model, job_kind kind, json_object *request, size_t first, size_t count);
+/* Makes `self` wait for `inner`, which the caller dispatches. Its report will be in that slot. */
+void job_await(job *self, size_t slot, job *inner, void (*resume)(job *self));
 /* For a job that was never dispatched. */
 void job_free(job *self);
 
@@ -72,11 +103,16 @@ void job_wake(job *self);
 void job_add_fault(job *self, const device *where, const char *module, reason fault, const char *message);
 json_object *job_find_fault(const job *self, const device *where, const char *module);
 
+void job_set_progress(job *self, double fraction);
+
 /* An entry of Compute1.ListJobs. */
 json_object *job_summarise(const job *self);
 
 /* Each frees the job. */
 void job_finish(job *self, json_object *report);
-void job_finish_run(job *self, const json_object *done);
+/* `worker_ms` is its share of its worker's time. */
+void job_finish_run(job *self, const json_object *done, double worker_ms);
+/* For a run that inner jobs have done: takes over `nodes`, and adds up what else their `reports` count. */
+void job_finish_from(job *self, json_object *nodes, json_object *const reports[JOB_MOST_INNER], json_object *parts);
 void job_finish_if_results_complete(job *self);
 void job_fail(job *self, error_kind kind, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/job.h"
+#include "model/choice.h"
 #include "model/route.h"
 
 typedef enum {
@@ -15,12 +16,22 @@ typedef struct {
     device *candidates[LIMIT_DEVICES];
     bool misses_device; /* there is no candidate though one was asked for, or one is lost */
     route route;
+
+    bool is_timed; /* the route is that of the choice's first option */
+    choice choice;
+    device *options[LIMIT_DEVICES + 1];
+    obstacle slower;
+    char comparison[2 * LEDGER_MAX_NAME + 128];
 } placement;
 
 wish_kind placement_wish(const char *wish);
 
-/* Of `subject` it reads the client, the wish, `strict`, the modules of the nodes, and the faults. */
-int placement_make(placement *plan, const job *subject, failure *why);
+/* Of `subject` it reads the client, the wish, `strict`, the modules of the nodes, the faults, and the load, unless
+ * it has no pixels. */
+int placement_make(placement *plan, job *subject, failure *why);
+
+/* Whether the job is one that goes wherever it is quickest. */
+bool placement_goes_by_time(const job *subject);
 
 /* cpu, if no node runs on a device. */
 device *placement_device(const placement *plan, const broker *owner);

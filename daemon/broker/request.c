@@ -38,7 +38,6 @@ static const field image_fields[] = {
 
 typedef struct {
     job *job;
-    const buffer *output_buffer;
     extent output;
     failure *why;
 } reading;
@@ -90,7 +89,7 @@ static int read_output(reading *from, const json_object *image)
     int r = read_image(from, image, "the output", &holder, &from->output);
     if (r < 0 || !holder || from->job->kind != JOB_RUN)
         return r;
-    from->output_buffer = holder;
+    from->job->output = holder;
     if (!holder->writable)
         return fail(from->why, ERROR_BAD_BUFFER, "the output's buffer is read-only or sealed against writing");
     return 0;
@@ -102,10 +101,14 @@ static int read_input(reading *from, const json_object *image, const char *role)
     buffer *holder;
     extent bytes;
     int r = read_image(from, image, role, &holder, &bytes);
-    const buffer *output = from->output_buffer;
-    if (r >= 0 && holder && output && holder->inode == output->inode && holder->file_system == output->file_system &&
-        extent_overlaps(&bytes, &from->output))
+    const buffer *output = from->job->output;
+    if (r >= 0 && holder && output && buffer_shares_memory(holder, output) && extent_overlaps(&bytes, &from->output))
         return fail(from->why, ERROR_INVALID_JOB, "the output overlaps %s; give the output memory of its own", role);
+    if (r >= 0 && holder && json_object_object_get(image, "version")) {
+        if (!from->job->frozen)
+            from->job->frozen = g_ptr_array_new();
+        g_ptr_array_add(from->job->frozen, holder);
+    }
     return r;
 }
 
@@ -158,6 +161,7 @@ static int read_job(job *self, failure *why)
     json_object_object_del(self->request, "replaces");
     json_object_object_del(self->request, "device");
     json_object_object_del(self->request, "strict");
+    self->pixels = load_pixels(self->request);
 
     reading from = {.job = self, .why = why};
     r = read_output(&from, json_object_object_get(self->request, "output"));

@@ -4,6 +4,8 @@
 #include "broker/device.h"
 #include "broker/dispatch.h"
 #include "broker/recovery.h"
+#include "broker/timing.h"
+#include "model/turn.h"
 #include "wire/channel.h"
 
 struct runner {
@@ -11,6 +13,8 @@ struct runner {
     GQueue queued, running;
     bool interrupted; /* the worker is being killed through no fault of its jobs */
     uv_timer_t idle;
+    int64_t spawned, ticked; /* monotonic microseconds */
+    double clock_ms;         /* runs slower while jobs share the worker, so it tells what each would take alone */
 };
 
 static void advance(device *host);
@@ -21,6 +25,14 @@ runner *runner_new(device *host)
     uv_timer_init(host->broker->loop, &self->idle);
     self->idle.data = host;
     return self;
+}
+
+static void tick(runner *self)
+{
+    int64_t now = g_get_monotonic_time();
+    if (self->running.length > 0)
+        self->clock_ms += (double)(now - self->ticked) / 1000 / self->running.length;
+    self->ticked = now;
 }
 
 static void forget_worker(device *host)
@@ -63,17 +75,25 @@ static bool runs_alone(const job *candidate)
     return candidate->cpu_mishaps > 0;
 }
 
+/* A caller gives up after 25 s, and a preview should not wait for its own app's export. */
+static bool overtakes(const job *candidate, const job *other)
+{
+    if (candidate->call || candidate->kind == JOB_MEASURE)
+        return !other->call && other->kind != JOB_MEASURE;
+    return turn_goes_before(candidate->pixels, other->pixels);
+}
+
 static bool may_start(const runner *self, const job *candidate)
 {
     unsigned by_user = 0, by_client = 0;
-    bool goes_first = candidate->call; /* one brief job of each user does, since its caller gives up after 25 s */
+    bool goes_first = true;
     for (const GList *link = self->running.head; link; link = link->next) {
         const job *other = link->data;
         if (runs_alone(other))
             return false;
         by_user += other->client->user == candidate->client->user;
         by_client += other->client == candidate->client;
-        goes_first &= !other->call || other->client->user != candidate->client->user;
+        goes_first &= other->client->user != candidate->client->user || overtakes(candidate, other);
     }
     return quota_allows_turn(CHANNEL_MAX_TASKS, self->running.length, goes_first ? 0 : by_user, by_client);
 }
@@ -91,7 +111,7 @@ static job *next_job(const runner *self)
         if (runs_alone(candidate))
             return self->running.length == 0 ? candidate : NULL;
         const job *before = link->prev ? link->prev->data : NULL;
-        if (before && before->client == candidate->client && !candidate->call)
+        if (before && before->client == candidate->client && !overtakes(candidate, before))
             continue;
         if ((!best || has_waited_longer(candidate->client, best->client)) && may_start(self, candidate))
             best = candidate;
@@ -108,6 +128,8 @@ static json_object *task_for(const job *next)
         return task;
     }
     json_set(task, "job", json_object_get(next->request));
+    if (next->kind != JOB_MEASURE && turn_concerns(next->pixels))
+        json_set_integer(task, "pixels", (int64_t)next->pixels);
     if (device_is_cpu(next->device))
         return task;
     json_set_integer(task, "user", next->client->user->uid);
@@ -119,6 +141,8 @@ static json_object *task_for(const job *next)
 
 static void start_job(runner *self, job *next)
 {
+    tick(self);
+    next->began = self->clock_ms;
     next->started = true;
     next->progress = 0;
     next->client->last_turn = next->client->user->last_turn = ++job_broker(next)->last_turn;
@@ -132,12 +156,15 @@ static void start_job(runner *self, job *next)
 
 static void take_ending(device *host, job *ended, const char *type, json_object *message)
 {
+    double ms = host->runner->clock_ms - ended->began;
     if (!g_str_equal(type, "done")) {
+        if (ended->cancelled && ended->kind == JOB_RUN) /* in a drag, a slow device may never get to end a job */
+            timing_note_run(ended, ms, NULL);
         recovery_after_failure(ended, host->runner->worker, message);
     } else if (recovery_distrusts_result(ended)) {
         dispatch_job(ended);
     } else if (ended->kind == JOB_RUN) {
-        job_finish_run(ended, message);
+        job_finish_run(ended, message, ms);
     } else {
         json_object_object_del(message, "type");
         json_object_object_del(message, "task");
@@ -149,14 +176,14 @@ static void on_message(worker *from, const char *type, json_object *message)
 {
     device *host = from->data;
     broker *owner = host->broker;
+    tick(host->runner);
     job *subject = job_find(owner, (uint64_t)json_integer(message, "task", 0));
     if (subject && subject->place != &host->runner->running)
         subject = NULL;
 
     if (subject && g_str_equal(type, "progress")) {
         double fraction = json_number(message, "fraction", 0);
-        subject->progress = fraction > 0 ? MIN(fraction, 1) : 0;
-        owner->events->job_progressed(subject);
+        job_set_progress(subject, fraction > 0 ? MIN(fraction, 1) : 0);
     } else if (subject && (g_str_equal(type, "done") || g_str_equal(type, "failed"))) {
         take_ending(host, subject, type, message);
     } else if (g_str_equal(type, "module") && device_is_cpu(host)) {
@@ -166,6 +193,8 @@ static void on_message(worker *from, const char *type, json_object *message)
     } else if (g_str_equal(type, "ready")) {
         device_describe(host, json_member(message, "device", json_type_object), from);
         owner->ready |= device_is_cpu(host);
+        if (!device_is_cpu(host))
+            timing_note_opening(host, (double)(host->runner->ticked - host->runner->spawned) / 1000);
     } else if (!g_str_equal(type, "progress")) {
         worker_kill(from, REASON_CRASHED, "the worker sent a message that makes no sense");
     }
@@ -198,7 +227,24 @@ static void on_end(worker *ended)
 void runner_start(device *host)
 {
     static const worker_owner callbacks = {.on_message = on_message, .on_end = on_end};
+    host->runner->spawned = g_get_monotonic_time();
     host->runner->worker = device_start_worker(host, &callbacks);
+}
+
+void runner_open(device *host)
+{
+    if (!host->runner->worker)
+        runner_start(host);
+}
+
+bool runner_is_open(const device *host)
+{
+    return worker_is_ready(host->runner->worker);
+}
+
+bool runner_is_busy(const device *host)
+{
+    return host->runner->queued.length + host->runner->running.length > 0;
 }
 
 static void advance(device *host)

@@ -8,6 +8,11 @@ typedef struct runner runner;
 runner *runner_new(device *host);
 void runner_start(device *host);
 
+/* Starts the worker, unless it runs, for jobs that are yet to come. */
+void runner_open(device *host);
+bool runner_is_open(const device *host);
+bool runner_is_busy(const device *host);
+
 void runner_enqueue(device *host, job *queued);
 /* For a job that has started. */
 void runner_cancel(job *running);

@@ -27,6 +27,8 @@ typedef struct survey {
     bool seen_enough;  /* recently, in the same circumstances, and there was no GPU */
     bool may_have_gpu; /* that no broker has looked at yet */
     bool recalled;
+    uint64_t began;
+    double last_ms; /* that the last broker's survey took */
     uv_timer_t later, patience;
     uv_fs_event_t watches[2];
 } survey;
@@ -55,6 +57,8 @@ static void on_probed(broker *owner)
     owner->changed = true;
     if (survey_is_probing(owner))
         return;
+    if (!owner->survey->complete)
+        owner->survey->last_ms = (double)(uv_now(owner->loop) - owner->survey->began);
     owner->survey->complete = true;
     uv_timer_stop(&owner->survey->patience);
 
@@ -65,6 +69,7 @@ static void on_probed(broker *owner)
     g_autofree char *circumstances = icd_circumstances();
     json_object *note = ledger_add(owner->history->ledger, NULL, NOTE_KEY, LEDGER_NO_USER, g_get_real_time());
     json_set_flag(note, "gpu", gpu != NULL);
+    json_set_number(note, "ms", owner->survey->last_ms);
     json_set_string(note, "circumstances", circumstances);
     if (owner->survey->drivers->len > 0)
         store_save(owner->history, NULL, NULL);
@@ -80,6 +85,7 @@ static void recall(broker *owner)
     g_autofree char *circumstances = icd_circumstances();
     int64_t age = (g_get_real_time() - json_integer(note, "stamp", 0)) / G_USEC_PER_SEC;
     self->saw_gpu = json_flag(note, "gpu");
+    self->last_ms = json_number(note, "ms", 0);
     self->seen_enough = !self->saw_gpu && age >= 0 && age < NOTE_LASTS_SECONDS &&
                         g_str_equal(json_string(note, "circumstances", ""), circumstances);
     self->may_have_gpu = !self->seen_enough && icd_may_have_gpu();
@@ -147,6 +153,7 @@ bool survey_require(broker *owner)
         return self->complete;
     recall(owner);
     self->started = true;
+    self->began = uv_now(owner->loop);
     uv_timer_stop(&self->later);
     uv_timer_start(&self->patience, on_out_of_time, settings_short_deadline(&owner->settings, 10), 0);
 
@@ -198,11 +205,17 @@ void survey_repeat(broker *owner, uint64_t age_ms)
         probe_drivers(owner, age_ms);
 }
 
-bool survey_is_worth_waiting_for(broker *owner)
+double survey_expected_ms(broker *owner)
+{
+    recall(owner);
+    return owner->survey->saw_gpu ? owner->survey->last_ms : 0;
+}
+
+bool survey_is_worth_waiting_for(broker *owner, bool job_can_gain)
 {
     survey *self = owner->survey;
     recall(owner);
-    if (self->saw_gpu)
+    if (self->saw_gpu && job_can_gain)
         return !survey_require(owner) && !self->out_of_time;
     if (!self->started && !self->seen_enough && !self->wanted) {
         self->wanted = true;

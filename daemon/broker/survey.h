@@ -23,7 +23,9 @@ void survey_repeat(broker *owner, uint64_t age_ms);
 
 /* For an `auto` job before the first survey has ended. True while the job should wait for it, which is briefly and
  * only if there was a GPU last time. Otherwise the survey follows later, unless nothing suggests that it would help. */
-bool survey_is_worth_waiting_for(broker *owner);
+bool survey_is_worth_waiting_for(broker *owner, bool job_can_gain);
+/* How long that wait was last time; 0 if there was no GPU. */
+double survey_expected_ms(broker *owner);
 bool survey_expects_gpu(const broker *owner);
 /* NULL if there is none. */
 device *survey_best_gpu(const broker *owner);

@@ -15,6 +15,7 @@ struct user {
     quota quota;
     GQueue clients;
     GQueue recent; /* summaries of jobs that ended */
+    GQueue tracks; /* the one used last is first */
     uint64_t last_turn;
 };
 

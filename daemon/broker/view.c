@@ -1,10 +1,17 @@
 #include "broker/view.h"
 
+#include <math.h>
+
 #include "broker/device.h"
 #include "broker/placement.h"
 #include "broker/review.h"
 #include "broker/store.h"
+#include "broker/timing.h"
 #include "model/rule.h"
+
+enum {
+    MOST_TIMES = 4,
+};
 
 /* Key by key and by type, since a rule may come from a client's file. */
 static void copy_texts(json_object *into, const json_object *from, const char *const *keys)
@@ -188,6 +195,8 @@ static const char *describe_first_choice(const placement *plan, const broker *ow
 {
     if (plan->route.pending)
         return "it will be compiled and tested there first";
+    if (plan->is_timed)
+        return plan->comparison;
     if (plan->route.chosen >= 0)
         return "it has passed its test on this driver, and no rule keeps it off";
     if (wish != WISH_AUTO)
@@ -196,14 +205,43 @@ static const char *describe_first_choice(const placement *plan, const broker *ow
                                : "there is no OpenCL device";
 }
 
+static size_t recall_loads(broker *owner, const json_object *module, load *loads)
+{
+    const figures *tables[LIMIT_DEVICES + 1];
+    for (guint i = 0; i <= owner->devices->len; i++)
+        tables[i] = timing_figures(i == 0 ? owner->cpu : owner->devices->pdata[i - 1]);
+    return forecast_recall(tables, owner->devices->len + 1, load_weigh(module, "", 1).module, loads, MOST_TIMES);
+}
+
+static void add_times(json_object *cell, broker *owner, const load *loads, size_t count)
+{
+    figures *own = timing_figures(device_find(owner, json_string(cell, "device", "")));
+    json_object *times = json_add_array(cell, "times");
+    for (const load *work = loads; work < loads + count; work++) {
+        estimate expected = forecast_time(work, &(venue){.own = own});
+        if (isinf(expected.ms))
+            continue;
+        json_object *entry = json_append_object(times);
+        json_set_integer(entry, "pixels", (int64_t)work->pixels);
+        json_set_number(entry, "ms", expected.ms);
+        json_set_flag(entry, "settled", expected.least == expected.ms);
+    }
+    if (own->opening_ms > 0)
+        json_set_number(cell, "opening_ms", own->opening_ms);
+}
+
 int view_explain(client *asking, json_object *module, const char *wish, json_object **explanation, failure *why)
 {
     broker *owner = asking->user->broker;
     bool means_auto = !wish[0] || g_ascii_strcasecmp(wish, "all") == 0;
+    load loads[MOST_TIMES];
+    size_t timed = recall_loads(owner, module, loads);
     job imagined = {.client = asking,
                     .wish = (char *)(means_auto ? "auto" : wish),
                     .nodes = &(job_node){.module = module},
-                    .node_count = 1};
+                    .node_count = 1,
+                    .pixels = timed ? loads->pixels : 0,
+                    .load = loads};
     placement plan;
     int r = placement_make(&plan, &imagined, why);
     if (r < 0)
@@ -223,10 +261,15 @@ int view_explain(client *asking, json_object *module, const char *wish, json_obj
     json_set_string(now, "backend", json_string(where->description, "backend", NULL));
     json_set_string(now, "reason", blame ? reason_name(blame->reason) : NULL);
     json_set_string(now, "detail", detail);
+    if (plan.is_timed)
+        json_set_integer(now, "pixels", (int64_t)loads->pixels);
 
     store_refresh(owner->history);
     json_set(*explanation, "last", user_last_run(asking->user, name));
-    json_set(*explanation, "devices", view_cells(asking->user, module, kind == WISH_NAMED ? plan.candidates[0] : NULL));
+    json_object *cells = view_cells(asking->user, module, kind == WISH_NAMED ? plan.candidates[0] : NULL);
+    for (size_t i = 0; i < json_length(cells); i++)
+        add_times(json_object_array_get_idx(cells, i), owner, loads, timed);
+    json_set(*explanation, "devices", cells);
     return 0;
 }
 
@@ -238,7 +281,7 @@ json_object *view_jobs(const user *asking)
     g_autoptr(GArray) ids = job_list_ids(asking->broker);
     for (guint i = 0; i < ids->len; i++) {
         const job *open = job_find(asking->broker, g_array_index(ids, uint64_t, i));
-        if (open->client->user == asking)
+        if (open->client->user == asking && !open->is_inner)
             json_object_array_add(views, job_summarise(open));
     }
     return views;

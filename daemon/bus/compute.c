@@ -79,7 +79,7 @@ static int cancel(call *self, failure *why)
     if (r < 0)
         return r;
     job *open = job_find(self->broker, id);
-    if (!open || open->client->user != self->client->user)
+    if (!open || open->is_inner || open->client->user != self->client->user)
         return fail(why, ERROR_UNKNOWN_JOB, "you have no open job %" PRIu64 "; it may have ended", id);
     call_answer(self, NULL, NULL);
     dispatch_cancel(open);

@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* 0 for an unknown format. */
-static uint64_t pixel_bytes(const char *format)
+uint64_t extent_pixel_bytes(const char *format)
 {
     static const char *const layouts[] = {"gray_", "xy_", "rgb_", "rgba_"};
     static const struct {
@@ -32,7 +31,7 @@ static uint64_t end_of(const extent *bytes)
 int extent_of_image(const json_object *image, const char *role, uint64_t buffer_size, extent *bytes, failure *why)
 {
     const char *format = json_string(image, "format", "");
-    uint64_t pixel = pixel_bytes(format);
+    uint64_t pixel = extent_pixel_bytes(format);
     if (pixel == 0)
         return fail(why, ERROR_INVALID_JOB,
                     "%s has the unknown format '%.32s'; use gray, xy, rgb or rgba with _u8, _u16, _f16 or _f32", role,

@@ -8,6 +8,9 @@ typedef struct {
     uint64_t offset, stride, row_bytes, rows;
 } extent;
 
+/* 0 for an unknown format. */
+uint64_t extent_pixel_bytes(const char *format);
+
 /* Checks that `image`, as a job describes it, lies within `buffer_size` bytes. `role` names it in the message. */
 int extent_of_image(const json_object *image, const char *role, uint64_t buffer_size, extent *bytes, failure *why);
 

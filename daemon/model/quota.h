@@ -13,6 +13,7 @@ enum {
     LIMIT_RULES_TEXT = 2 << 20,
     LIMIT_REASON_BYTES = 1000,
     LIMIT_DEVICES = 32,
+    LIMIT_KEPT_BYTES = 1 << 30,
 };
 
 typedef enum {
@@ -22,6 +23,8 @@ typedef enum {
     QUOTA_BUFFERS,
     QUOTA_BYTES,
     QUOTA_JOBS,
+    QUOTA_TRACKS,
+    QUOTA_KEPT_BYTES,
     QUOTA_KINDS,
 } quota_kind;
 

@@ -5,6 +5,7 @@
 static const char *const names[] = {
     [REASON_RULE] = "rule",
     [REASON_UNTESTED] = "untested",
+    [REASON_SLOWER] = "slower",
     [REASON_BUILD_FAILED] = "build-failed",
     [REASON_WRONG_PIXELS] = "wrong-pixels",
     [REASON_CRASHED] = "crashed",

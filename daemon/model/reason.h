@@ -5,6 +5,7 @@ typedef enum {
     REASON_NONE,
     REASON_RULE,
     REASON_UNTESTED,
+    REASON_SLOWER,
     REASON_BUILD_FAILED, /* from here on: faults, which a worker may report */
     REASON_WRONG_PIXELS,
     REASON_CRASHED,

@@ -30,7 +30,12 @@ void route_choose(route *plan)
             plan->chosen = (int)device;
         }
     }
+    route_take(plan, plan->chosen);
+}
 
+void route_take(route *plan, int device)
+{
+    plan->chosen = device;
     plan->pending = false;
     for (size_t node = 0; node < plan->nodes; node++) {
         const obstacle *found = &plan->obstacles[plan->chosen < 0 ? 0 : plan->chosen][node];

@@ -21,6 +21,9 @@ typedef struct {
 /* Takes the device that can run the most nodes. There is at least one. */
 void route_choose(route *plan);
 
+/* Takes a device that can run some node, or -1 if none can. */
+void route_take(route *plan, int device);
+
 /* Whether `auto` considers the device at all: OpenCL on the processor is slower than the cpu worker. */
 bool route_is_automatic(const json_object *device);
 

@@ -19,6 +19,15 @@ static const char *variable(const char *name, const char *fallback)
     return value && value[0] ? value : fallback;
 }
 
+static int read_auto(settings *loaded, failure *why)
+{
+    const char *text = variable("GPUCOMPUTE_AUTO", "fastest");
+    loaded->prefers_gpu = g_str_equal(text, "gpu");
+    if (!loaded->prefers_gpu && !g_str_equal(text, "fastest"))
+        return fail(why, ERROR_BAD_PARAMETER, "GPUCOMPUTE_AUTO is '%.32s', but must be fastest or gpu", text);
+    return 0;
+}
+
 static int read_seconds(const char *name, double least, uint64_t *ms, failure *why)
 {
     const char *text = variable(name, NULL);
@@ -66,6 +75,8 @@ int settings_load(settings *loaded, broker_mode mode, failure *why)
         r = read_seconds("GPUCOMPUTE_WORKER_IDLE_SECONDS", 0, &loaded->worker_idle_ms, why);
     if (r >= 0)
         r = read_seconds("GPUCOMPUTE_IDLE_SECONDS", 0, &loaded->idle_ms, why);
+    if (r >= 0)
+        r = read_auto(loaded, why);
     return r < 0 ? r : find_programs(loaded, why);
 }
 

@@ -1,6 +1,7 @@
 /* Where things are and how long to wait, from the mode and the environment. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -18,6 +19,7 @@ typedef struct {
     uint64_t hang_ms;
     uint64_t worker_idle_ms;
     uint64_t idle_ms; /* 0 for never */
+    bool prefers_gpu; /* under `auto`, however slow it is */
 } settings;
 
 int settings_load(settings *loaded, broker_mode mode, failure *why);

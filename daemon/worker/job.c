@@ -232,6 +232,28 @@ void job_report_times(const gpc_plan *plan)
         json_object_array_add(times, json_object_new_double(plan_node(plan, (int)i)->ms));
 }
 
+static void describe_canvas(json_object *description, gpc_picture picture)
+{
+    json_set_integer(description, "canvas_width", picture.plane->width);
+    json_set_integer(description, "canvas_height", picture.plane->height);
+    json_set_integer(description, "channels", picture.channels);
+    json_set_number(description, "scale", picture.scale);
+}
+
+/* What the nodes after the first `cut` read of the last of those. */
+static void describe_cut(const demand *whole, const json_object *job, int cut, json_object *description)
+{
+    gpc_picture picture = plan_node(whole->plan, cut - 1)->result;
+    gpc_rect canvas = {0, 0, picture.plane->width, picture.plane->height}, read = {0};
+    for (int channel = 0; channel < picture.channels; channel++)
+        read = rect_bounds(read, rect_overlap(whole->needs[picture.plane[channel].id], canvas));
+    for (int later = cut; later < (int)whole->plan->nodes->len; later++)
+        if (plan_node(whole->plan, later)->module->analyse && !json_object_object_get(job, "statistics"))
+            read = canvas;
+    describe_canvas(description, picture);
+    rect_describe(description, read);
+}
+
 int job_measure(gpc_plan *plan, const json_object *job, json_object *reply)
 {
     int r = plan_nodes(plan, job, true);
@@ -245,12 +267,12 @@ int job_measure(gpc_plan *plan, const json_object *job, json_object *reply)
         return r;
 
     json_object *needs = json_add_array(reply, "needs");
-    json_set_integer(reply, "canvas_width", sink.width);
-    json_set_integer(reply, "canvas_height", sink.height);
-    json_set_integer(reply, "channels", result.channels);
-    json_set_number(reply, "scale", result.scale);
+    describe_canvas(reply, result);
     AUTO_DEMAND whole = demand_new(plan, NULL);
     demand_trace(&whole, &sink, output.rect);
+    int64_t cut = json_integer(job, "cut", 0);
+    if (cut > 0 && cut < plan->nodes->len)
+        describe_cut(&whole, job, (int)cut, json_add_object(reply, "cut"));
     for (int index = 0; index < plan_pass_count(plan); index++) {
         gpc_rect area = demand_area(&whole, index);
         if (plan_pass(plan, index)->image < 0 || rect_is_empty(area))
@@ -267,6 +289,9 @@ int job_measure(gpc_plan *plan, const json_object *job, json_object *reply)
 int job_analyse(gpc_plan *plan, const json_object *job, json_object *reply)
 {
     int r = plan_nodes(plan, job, false);
+    json_object *output = json_member(job, "output", json_type_object);
+    if (r == 0 && output)
+        r = read_output(plan, output, &(image){0});
     json_object *all = r == 0 ? json_add_array(reply, "statistics") : NULL;
     for (guint i = 0; r == 0 && i < plan->nodes->len; i++) {
         const node *each = plan_node(plan, (int)i);

@@ -327,7 +327,7 @@ int stream_tile(stream *self, gpc_rect tile)
     for (int end = self->first_step_end; r == 0 && !is_finished(self); end += self->step) {
         pace_stages(self, end);
         take_step(self);
-        r = task_is_cancelled(self->run->plan->work) ? -ECANCELED : 0;
+        r = task_checkpoint(self->run->plan->work) ? -ECANCELED : 0;
     }
     return r;
 }

@@ -9,6 +9,7 @@
 
 enum {
     PROGRESS_INTERVAL_US = 100000,
+    LINGER_US = 1000, /* a small task's answer needs a processor on its way to the client too */
     EXIT_GRACE_SECONDS = 5,
     HEAP_KEPT_BYTES = 32 << 20,
 };
@@ -18,6 +19,7 @@ static struct {
     const task_handler *handlers;
     GMutex reading;
     GMutex listing;
+    GCond listed; /* a task has ended or been cancelled */
     GList *running;
 } server;
 
@@ -94,12 +96,48 @@ static void cancel(bool all, int64_t id)
         if (all || running->id == id)
             running->cancelled = true;
     }
+    g_cond_broadcast(&server.listed);
+}
+
+static bool has_smaller(const task *self)
+{
+    for (const GList *link = server.running; link; link = link->next) {
+        const task *other = link->data;
+        if (other->pixels > 0 && turn_goes_before(other->pixels, self->pixels))
+            return true;
+    }
+    return false;
+}
+
+void task_give_way(task *self)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&server.listing);
+    while (self->asked) {
+        gint64 now = g_get_monotonic_time();
+        self->asked = now < self->asked_until && !task_is_cancelled(self);
+        gint64 stand = turn_stand_still(&self->patience, now, self->asked);
+        if (stand == 0)
+            return;
+        g_cond_wait_until(&server.listed, &server.listing, MIN(now + stand, self->asked_until));
+    }
 }
 
 static void set_running(task *self, bool running)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&server.listing);
     server.running = running ? g_list_prepend(server.running, self) : g_list_remove(server.running, self);
+    if (self->pixels <= 0)
+        return;
+    for (GList *link = server.running; link; link = link->next) {
+        task *each = link->data;
+        if (has_smaller(each)) {
+            each->asked_until = G_MAXINT64;
+            each->asked = true;
+        } else if (each->asked_until == G_MAXINT64) {
+            each->asked_until = g_get_monotonic_time() + LINGER_US;
+            g_cond_broadcast(&server.listed);
+        }
+    }
 }
 
 /* Does all that must happen in the order of the messages. False once the broker has gone. */
@@ -126,6 +164,7 @@ static bool take_task(task *self)
                            .request = json_object_get(message),
                            .reply = json_object_new_object(),
                            .buffers = g_ptr_array_new_with_free_func(buffer_release),
+                           .pixels = json_number(message, "pixels", 0),
                            .progress_due = g_get_monotonic_time() + PROGRESS_INTERVAL_US};
             hold_buffers(self->buffers, message);
             set_running(self, true);

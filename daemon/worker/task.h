@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "model/reason.h"
+#include "model/turn.h"
 #include "wire/channel.h"
 #include "worker/buffer.h"
 
@@ -18,6 +19,12 @@ typedef struct {
     GPtrArray *buffers; /* those that the request names */
     atomic_bool cancelled;
     _Atomic gint64 progress_due;
+
+    double pixels;       /* 0 if it neither makes way nor is made way for */
+    bool yields_in_rows; /* it holds nothing that another task needs, so task_checkpoint() may hold it up */
+    atomic_bool asked;   /* to make way; the rest is under a lock */
+    gint64 asked_until;
+    patience patience;
 } task;
 
 typedef struct {
@@ -44,6 +51,17 @@ void task_progress(task *self, double fraction);
 static inline bool task_is_cancelled(const task *self)
 {
     return atomic_load_explicit(&self->cancelled, memory_order_relaxed);
+}
+
+/* Blocks while a much smaller task runs, within limits. Call it often, and while holding nothing that others need. */
+void task_give_way(task *self);
+
+/* For the inner loop of native code. True if the task is cancelled. */
+static inline bool task_checkpoint(task *self)
+{
+    if (self->yields_in_rows && atomic_load_explicit(&self->asked, memory_order_relaxed))
+        task_give_way(self);
+    return task_is_cancelled(self);
 }
 
 static inline int task_check_cancelled(task *self)

@@ -11,6 +11,7 @@
 
 static const json_object *begin(gpc_plan *plan, task *work)
 {
+    work->yields_in_rows = true;
     plan_init(plan, work, native_run_sink, NULL);
     return json_member(work->request, "job", json_type_object);
 }

@@ -1,0 +1,126 @@
+#include "broker/split.h"
+
+#include <math.h>
+
+#include "broker/device.h"
+#include "broker/dispatch.h"
+#include "broker/timing.h"
+#include "model/chain.h"
+#include "model/choice.h"
+
+typedef struct split {
+    device *devices[JOB_MOST_INNER];
+    int64_t rows[JOB_MOST_INNER];
+    bool is_trial;
+    int64_t began;
+} split;
+
+static bool gives_up(job *self, size_t reports)
+{
+    for (size_t i = 0; i < reports; i++)
+        if (json_string(self->inner[i].report, "error", NULL)) {
+            dispatch_job(self);
+            return true;
+        }
+    return false;
+}
+
+static double share_of(const split *state, size_t part)
+{
+    return (double)state->rows[part] / (double)(state->rows[0] + state->rows[1]);
+}
+
+static json_object *node_of(const job *self, size_t part, size_t index)
+{
+    return json_object_array_get_idx(json_member(self->inner[part].report, "nodes", json_type_array), index);
+}
+
+static bool has_fault(const json_object *node)
+{
+    return reason_of_fault(json_string(node, "reason", NULL), REASON_NONE);
+}
+
+/* The larger part speaks for the node, unless the other has a fault to tell of. */
+static json_object *merge_node(const job *self, size_t index)
+{
+    size_t main = self->split->rows[1] > self->split->rows[0];
+    if (has_fault(node_of(self, !main, index)))
+        main = !main;
+    json_object *node = chain_copy(node_of(self, main, index)), *other = node_of(self, !main, index);
+    json_set_number(node, "ms", MAX(json_number(node, "ms", 0), json_number(other, "ms", 0)));
+    if (!g_str_equal(json_string(node, "device", ""), json_string(other, "device", "")))
+        json_object_array_add(json_add_array(node, "also"), json_object_get(json_object_object_get(other, "device")));
+    return node;
+}
+
+/* False if a part has had to leave its device. */
+static bool find_venue(const job *self, size_t part, venue *where)
+{
+    device *meant = self->split->devices[part];
+    *where = (venue){.own = timing_figures(meant), .cpu = timing_figures(meant->broker->cpu)};
+    bool stayed = true;
+    for (size_t i = 0; i < self->node_count; i++) {
+        where->off |= (uint64_t)!g_str_equal(json_string(node_of(self, part, i), "device", ""), meant->id) << i;
+        stayed &= !has_fault(node_of(self, part, i));
+    }
+    return stayed;
+}
+
+static void after_parts(job *self)
+{
+    const split *state = self->split;
+    if (gives_up(self, JOB_MOST_INNER))
+        return;
+    json_object *nodes = json_object_new_array(), *parts = json_object_new_array();
+    for (size_t i = 0; i < self->node_count; i++)
+        json_object_array_add(nodes, merge_node(self, i));
+
+    json_object *reports[] = {self->inner[0].report, self->inner[1].report};
+    double part_ms[JOB_MOST_INNER];
+    for (size_t part = 0; part < JOB_MOST_INNER; part++) {
+        json_object *entry = json_append_object(parts);
+        json_set_integer(entry, "row", part ? state->rows[0] : 0);
+        json_set_integer(entry, "rows", state->rows[part]);
+        json_set_number(entry, "ms", part_ms[part] = json_number(reports[part], "ms", 0));
+        json_set(entry, "nodes", json_object_get(json_object_object_get(reports[part], "nodes")));
+    }
+    venue first, second;
+    if (!state->is_trial && find_venue(self, 0, &first) && find_venue(self, 1, &second))
+        choice_learn_split(timing_load(self), &first, &second, share_of(state, 1),
+                           (double)(g_get_monotonic_time() - state->began) / 1000, part_ms);
+    job_finish_from(self, nodes, reports, parts);
+}
+
+static void after_analysis(job *self)
+{
+    const split *state = self->split;
+    if (gives_up(self, 1))
+        return;
+    AUTO_JSON *statistics = json_object_get(json_member(self->inner[0].report, "statistics", json_type_array));
+    job *parts[JOB_MOST_INNER];
+    for (size_t i = 0; i < JOB_MOST_INNER; i++) {
+        json_object *request = chain_band(self->request, i ? state->rows[0] : 0, state->rows[i]);
+        json_set(request, "statistics", json_object_get(statistics));
+        parts[i] = job_new_inner(self, JOB_RUN, request, 0, self->node_count);
+        parts[i]->pinned = state->devices[i];
+        parts[i]->pixels = self->pixels; /* a narrow band is no preview */
+        parts[i]->load = g_memdup2(timing_load(self), sizeof(load));
+        parts[i]->portion = state->is_trial ? share_of(state, i) : 0;
+        job_await(self, i, parts[i], after_parts);
+    }
+    dispatch_job(parts[1]);
+    dispatch_job(parts[0]);
+}
+
+void split_start(job *self, device *first, device *second, double share, bool is_trial)
+{
+    int64_t height = json_integer(json_member(self->request, "output", json_type_object), "height", 0);
+    int64_t rows = llround(share * (double)height);
+    rows = CLAMP(rows, 1, height - 1);
+    self->split = g_new(split, 1);
+    *self->split = (split){{first, second}, {height - rows, rows}, is_trial, g_get_monotonic_time()};
+
+    job *analysis = job_new_inner(self, JOB_ANALYSE, json_object_get(self->request), 0, self->node_count);
+    job_await(self, 0, analysis, after_analysis);
+    dispatch_job(analysis);
+}

@@ -1,0 +1,8 @@
+/* Running a job on two devices at once, as two bands of its output. An analysis goes first: it gives both the same
+ * statistics, and it checks the output as a whole. If any of this fails the job runs whole. */
+#pragma once
+
+#include "broker/job.h"
+
+/* `share` of the rows, at the bottom, go to the second device. A trial's parts are timed as samples of the whole. */
+void split_start(job *self, device *first, device *second, double share, bool is_trial);
