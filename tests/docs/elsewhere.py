@@ -19,6 +19,10 @@ RUN_BY = {
     r"sudo (usermod -aG render) \$USER": (GUEST, r"\1"),
     r"sudo (dmesg)": (GUEST, r"\1"),
     r"systemd-analyze security --offline=true": ("tests/install/test_install.py", '"security", "--offline=true"'),
+    r"cmake -B build -GNinja (-DGPC_TESTS=ON -DGPC_WERROR=ON)": ("run", r"\1"),
+    r"cmake --build build": ("run", 'cmake --build "$checked"'),
+    r"(/usr/bin/python3 -m pytest) .*": ("run", r"\1"),
+    r"(scripts/lint) build .*": ("run", r"\1"),
     r"cmake -B build -DCMAKE_INSTALL_PREFIX=P && .*": ("tests/install/test_install.py", "-DCMAKE_INSTALL_PREFIX="),
 }
 

@@ -5,6 +5,7 @@ import shutil
 from PIL import Image
 
 from apply.pictures import smooth, unit, write_dng, write_pfm
+from drivers.faults import Faults
 from support import BUILD, ROOT
 
 SANITIZED = "GPC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
@@ -42,6 +43,8 @@ class Reader:
         for name in ("bench", "kernels", "run"):
             (self.folder / name).symlink_to(ROOT / name)
 
+        self.faults = Faults(machine)
+        self.faults.pose(name="Radeon")
         machine.daemon = prefix / "bin/gpucomputed"
         machine.env.update(PATH=f"{prefix}/bin:/usr/bin:/bin", GPC_BUILD=str(BUILD), CMAKE_PREFIX_PATH=str(prefix),
                            PKG_CONFIG_PATH=str(next(prefix.rglob("gpucompute.pc")).parent))
@@ -54,9 +57,13 @@ class Reader:
             machine.env["PATH"] = f"{compiler.parent}:{machine.env['PATH']}"
 
     def types(self, script, **options):
-        """Makes the files that the script reads before it writes them, and runs it."""
+        """Runs the script, after making the files that it reads and the fault that it reports."""
         mentions = re.findall(r"(-o |> ?)?(?<![\w/.*-])(\w[\w-]*\.(\w+))\b", script)
         for written, name, extension in dict((mention[1], mention) for mention in reversed(mentions)).values():
             if not written and extension in SAMPLES:
                 SAMPLES[extension](self.folder / name)
+        if wanted := re.search(r"gpuctl report (\w+) --reproducer", script):
+            self.faults.add("fail", at="build", module=wanted[1], status=-11, log="error")
+            self.machine.gpuctl("cache", "clear")
+            self.machine.gpuctl("verify", wanted[1], status=1)
         return self.machine.run("bash", "-eo", "pipefail", "-c", script, cwd=self.folder, **options)

@@ -7,8 +7,7 @@ import pytest
 
 from docs.elsewhere import RUN_BY, is_run_here, runner_of
 from docs.pages import FENCED, PAGES, block_lines, spans
-from docs.reader import BLANKS, Reader, filled_in
-from drivers.faults import Faults
+from docs.reader import Reader, filled_in
 from support import BUILD, ROOT, wait_until
 
 SPANS = sorted({span for page in PAGES for span in spans(page)})
@@ -43,6 +42,15 @@ def test_the_blocks_of_a_page_work_in_their_order(reader, page):
     reader.types("\n".join(filter(is_run_here, block_lines(page))))
 
 
+def test_the_examples_of_the_man_page_work(reader, prefix):
+    """It holds each command's --help too."""
+    text = reader.types(f"MANWIDTH=200 man --local-file {prefix}/share/man/man1/gpuctl.1").stdout
+    examples = re.findall(r"^ {9,}(gpuctl [a-z]+ [^A-Z\[\n][^\[\n]*)$", text, re.M)
+    assert len(examples) >= 5
+    for example in sorted(examples, key=lambda example: example.split()[1]):  # jobs before rules and faults
+        reader.types(example)
+
+
 @pytest.mark.parametrize("span", [case(span, [span]) for span in SPANS if is_run_here(span)])
 def test_a_command_in_the_text_works(reader, span):
     machine = reader.machine
@@ -64,9 +72,6 @@ def test_a_command_in_the_text_works(reader, span):
     else:
         if span.startswith("gpuctl jobs"):
             machine.start_service()
-        if "--reproducer" in span:
-            Faults(machine).add("spoil", module=BLANKS["MODULE"])
-            reader.types(filled_in("gpuctl verify MODULE"), status=1)
         reader.types(filled_in(span), timeout=3600)
 
 
