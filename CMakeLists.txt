@@ -33,6 +33,7 @@ add_subdirectory(client)
 add_subdirectory(dbus)
 add_subdirectory(systemd)
 add_subdirectory(man)
+add_subdirectory(bench)
 include(cmake/Package.cmake)
 
 if(GPC_TESTS)
