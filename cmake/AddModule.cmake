@@ -23,7 +23,7 @@ function(_gpucompute_check_module name folder)
     endif()
 endfunction()
 
-# INSTALLED holds install(CODE)'s words for the files, generator expressions included.
+# INSTALLED holds the files' paths, each in brackets. The folder is that of whoever installs.
 function(_gpucompute_install_for_user installed)
     install(CODE "
         set(data \"\$ENV{XDG_DATA_HOME}\")
@@ -72,10 +72,11 @@ function(gpucompute_add_module folder)
         set(target module_${name}_${set})
         add_library(${target} MODULE ${code})
         target_link_libraries(${target} PRIVATE program_${name} gpucompute::primitives_${set} ${given_LIBRARIES})
+        # The expression keeps generators with several configurations from adding a folder.
         set_target_properties(${target} PROPERTIES
-            PREFIX "" OUTPUT_NAME "${name}.${set}" DEBUG_POSTFIX "" LIBRARY_OUTPUT_DIRECTORY "${output}")
+            PREFIX "" OUTPUT_NAME "${name}.${set}" DEBUG_POSTFIX "" LIBRARY_OUTPUT_DIRECTORY "$<1:${output}>")
         add_dependencies(module_${name} ${target})
-        string(APPEND files " [==[$<TARGET_FILE:${target}>]==]")
+        string(APPEND files " [==[${output}/${name}.${set}.so]==]")
         if(NOT given_NO_INSTALL)
             install(TARGETS ${target} DESTINATION "${GPUCOMPUTE_MODULE_DIR}")
         endif()

@@ -11,6 +11,8 @@ gpc_add_layer(base PkgConfig::JSON PkgConfig::SYSTEMD)
 gpc_add_layer(wire gpc_base PkgConfig::GLIB m)
 gpc_add_layer(model gpc_base PkgConfig::GLIB m)
 gpc_add_layer(broker gpc_wire gpc_model PkgConfig::UV)
+list(JOIN GPC_BUILT_IN_MODULES "\", \"" names)
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/built_in_modules.h" CONTENT "#define BUILT_IN_MODULES \"@names@\"\n" @ONLY)
 add_subdirectory(worker)
 
 file(GLOB bus_sources CONFIGURE_DEPENDS bus/*.c)

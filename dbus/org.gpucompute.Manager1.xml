@@ -12,7 +12,8 @@
     <!--
       Everything for one screen: `version`, `mode`, `pid`, `state_directory`, `cache_directory`, `jobs` (the caller's
       open ones), `devices` and `drivers` as below, `rules`, `verdicts` (those that keep something off a device),
-      `review` (the rules whose driver or module has changed) and `problems` (`as`: damaged state files and the like).
+      `review` (the rules whose driver or module has changed), `refused_modules` (each with `name`, `file` and `message`)
+      and `problems` (`as`: damaged state files and the like).
     -->
     <method name="GetStatus">
       <arg name="status" type="a{sv}" direction="out"/>
@@ -32,7 +33,7 @@
     <method name="ListDrivers">
       <arg name="drivers" type="aa{sv}" direction="out"/>
     </method>
-    <!-- A module's declaration, by any of its names: the properties of `Module1` in lower case, and `cases`. -->
+    <!-- A module's declaration, by any of its names: the properties of `Module1` in lower case, `cases`, `file` and `built_in`. -->
     <method name="DescribeModule">
       <arg name="module" type="s" direction="in"/>
       <arg name="declaration" type="a{sv}" direction="out"/>

@@ -197,6 +197,11 @@ static void examine_status(json_object *examination, gpc_client *client, json_ob
     FOR_EACH (problem, list_of(status, "problems"))
         finding_cure(finding_add(examination, LEVEL_FAULT, "state", "%s", json_object_get_string(problem)),
                      "Check with `gpuctl status` that your rules are as you want them.");
+    FOR_EACH (refusal, list_of(status, "refused_modules")) {
+        g_autofree char *sentence = phrase_refusal(refusal);
+        finding_cure(finding_add(examination, LEVEL_FAULT, "module", "%s", sentence),
+                     "Mend it, build it against this installation and install it again; or remove its files.");
+    }
     FOR_EACH (verdict, list_of(status, "verdicts"))
         explain_verdict(examination, client, verdict, devices);
     FOR_EACH (rule, list_of(status, "review")) {

@@ -2,6 +2,9 @@
 
 #include "gpuctl/command.h"
 #include "gpuctl/phrase.h"
+#include "gpuctl/reference.h"
+
+static gboolean markdown;
 
 static json_object *first_cells(json_object *modules)
 {
@@ -110,6 +113,8 @@ static void print_module(json_object *one)
         terminal_paragraph(2, "Also known as: %s", aliases);
     if (has_text(module, "takes", "mosaic"))
         terminal_paragraph(2, "It takes a raw mosaic of one channel.");
+    if (!json_flag(module, "built_in"))
+        terminal_paragraph(2, "Installed as %s", text_of(module, "file"));
     print_settings(module);
 
     terminal_print(STYLE_HEADING, "\nDevices\n");
@@ -125,8 +130,31 @@ static void print_module(json_object *one)
     table_print(rows);
 }
 
+static int print_reference(const invocation *call, const char *name)
+{
+    AUTO_JSON *module = ASK(gpc_get_module, call->client, name);
+    if (module)
+        reference_print(module);
+    return module ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int print_references(const invocation *call)
+{
+    if (call->json)
+        return options_refuse(&modules_command.usage, "give only one of --markdown and --json");
+    if (call->operands[0])
+        return print_reference(call, call->operands[0]);
+    AUTO_JSON *modules = ASK(gpc_list_modules, call->client);
+    int status = modules ? EXIT_SUCCESS : EXIT_FAILURE;
+    FOR_EACH (module, modules)
+        status |= print_reference(call, text_of(module, "name"));
+    return status;
+}
+
 static int run(invocation *call)
 {
+    if (markdown)
+        return print_references(call);
     const char *name = call->operands[0];
     json_object *module = name ? ASK(gpc_get_module, call->client, name) : NULL;
     if (name && !module)
@@ -145,5 +173,7 @@ const command modules_command = {
     {"modules", "[MODULE]", 0, 1, "Show each module's state on each device, or one's parameters",
      "A module is ok, untested, disabled (by a person's rule) or quarantined (by the service's own test). It can "
      "always run on the cpu."},
+    .options =
+        (const GOptionEntry[]){OPTION_FLAG("markdown", &markdown, "Print reference pages in Markdown"), OPTION_END},
     .run = run,
 };

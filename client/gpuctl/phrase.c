@@ -161,3 +161,9 @@ void phrase_add_device(table *rows, json_object *device, bool detailed)
     if (*text_of(device, "last_error"))
         table_note(rows, "last error, on %s: %s", when, text_of(device, "last_error"));
 }
+
+char *phrase_refusal(json_object *refusal)
+{
+    return g_strdup_printf("The module %s in %s was refused: %s.", text_of(refusal, "name"), text_of(refusal, "file"),
+                           text_of(refusal, "message"));
+}

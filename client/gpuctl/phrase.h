@@ -40,3 +40,6 @@ void phrase_print_lack_of_gpu(json_object *devices, int indent);
 
 /* Adds a device's row and notes; `detailed` adds its driver and counts even where all is well. */
 void phrase_add_device(table *rows, json_object *device, bool detailed);
+
+/* Of an entry of the status's `refused_modules`. */
+char *phrase_refusal(json_object *refusal);

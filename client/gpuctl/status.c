@@ -60,6 +60,8 @@ static void print_problems(json_object *status)
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (problem, list_of(status, "problems"))
         g_ptr_array_add(problems, g_strdup(json_object_get_string(problem)));
+    FOR_EACH (refusal, list_of(status, "refused_modules"))
+        g_ptr_array_add(problems, phrase_refusal(refusal));
     FOR_EACH (service, list_of(status, "passed_over"))
         g_ptr_array_add(problems, g_strdup(text_of(service, "message")));
     FOR_EACH (driver, list_of(status, "drivers")) {

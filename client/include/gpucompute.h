@@ -291,7 +291,8 @@ int gpc_list_modules(gpc_client *client, gpc_info **modules);
  * `health` is "ok", "degraded" (a module is quarantined), "failed" or "lost". */
 int gpc_list_devices(gpc_client *client, gpc_info **devices);
 
-/* {version, mode, devices, drivers, rules, verdicts, review, problems, passed_over: [{mode, message}]}
+/* {version, mode, devices, drivers, rules, verdicts, review, problems, passed_over: [{mode, message}],
+ *  refused_modules: [{name, file, message}]}
  * `review` has the rules whose driver or module has changed, and `passed_over` the installed services that failed. */
 int gpc_get_status(gpc_client *client, gpc_info **status);
 
@@ -308,7 +309,7 @@ int gpc_open_evidence(gpc_client *client, const char *module, const char *device
 
 typedef enum {
     GPC_EVENT_DEVICES = 1,      /* gpc_list_devices() has changed */
-    GPC_EVENT_MODULES = 2,      /* gpc_list_modules() has changed: a rule or a verdict came or went */
+    GPC_EVENT_MODULES = 2,      /* gpc_list_modules() has changed: a module, a rule or a verdict came or went */
     GPC_EVENT_JOB = 4,          /* a job of this user has ended; `job` is as in gpc_list_jobs(), for this call only */
     GPC_EVENT_DISCONNECTED = 8, /* the service went away; events resume once any call has connected again */
 } gpc_event;

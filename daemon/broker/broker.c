@@ -4,6 +4,7 @@
 #include "broker/dispatch.h"
 #include "broker/marker.h"
 #include "broker/review.h"
+#include "broker/roster.h"
 #include "broker/runner.h"
 #include "broker/store.h"
 #include "broker/survey.h"
@@ -36,7 +37,7 @@ void broker_start(broker *self, uv_loop_t *loop, const broker_events *events)
 
     AUTO_JSON *cpu = json_tokener_parse("{\"id\": \"cpu\", \"backend\": \"cpu\"}");
     self->cpu = device_new(self, cpu);
-    runner_start(self->cpu);
+    roster_start(self);
 
     bool is_system = self->settings.mode == MODE_SYSTEM;
     if (is_system)

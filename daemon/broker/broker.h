@@ -23,6 +23,7 @@ typedef struct {
     void (*device_added)(broker *owner, const device *added);
     void (*device_changed)(broker *owner, const device *changed);
     void (*policy_changed)(broker *owner);
+    void (*modules_replaced)(broker *owner, const json_object *before);
 } broker_events;
 
 struct broker {
@@ -31,6 +32,7 @@ struct broker {
     const broker_events *events;
 
     json_object *modules; /* declarations by name */
+    struct roster *roster;
     device *cpu;
     GPtrArray *devices; /* the OpenCL ones, best first; never freed */
     struct survey *survey;

@@ -11,6 +11,7 @@ struct client {
     GHashTable *buffers; /* by id */
     bool monitors;
     uint64_t last_turn;
+    int64_t next_look_at_modules; /* roster.c */
     charge charge;
 };
 

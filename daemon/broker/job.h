@@ -59,6 +59,7 @@ struct job {
     bool spared_survey; /* since cpu is done sooner */
     bool counted;       /* towards the trials of other devices */
     double began;       /* on its runner's clock */
+    unsigned ticks_since_cancel;
     double progress;
 
     uint64_t replaces; /* the id of a job that is to be cancelled, and to end before this one starts */

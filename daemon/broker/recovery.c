@@ -97,6 +97,14 @@ bool recovery_distrusts_result(job *done)
     return false;
 }
 
+static const char *third_party_module(const job *failed)
+{
+    for (size_t i = 0; i < failed->node_count; i++)
+        if (!json_flag(failed->nodes[i].module, "built_in"))
+            return json_string(failed->nodes[i].module, "name", NULL);
+    return NULL;
+}
+
 static void after_cpu_death(const worker *ended, GQueue *orphans)
 {
     journal(EVENT_SERVICE_FAULT, (journal_fields){.device = "cpu"}, "cpu: %s", ended->end.message);
@@ -105,11 +113,13 @@ static void after_cpu_death(const worker *ended, GQueue *orphans)
     for (GList *link = orphans->head, *next; link; link = next) {
         next = link->next;
         job *orphan = link->data;
-        if (++orphan->cpu_mishaps > MOST_MISHAPS)
-            job_fail(orphan, ERROR_FAILED,
-                     "on cpu, %s, each time this job was tried; if memory is not short, this is "
-                     "a bug: `gpuctl report` helps to report it",
-                     ended->end.message);
+        if (++orphan->cpu_mishaps <= MOST_MISHAPS)
+            continue;
+        const char *suspect = third_party_module(orphan);
+        job_fail(orphan, ERROR_FAILED, "on cpu, %s, each time this job was tried; if memory is not short, %s%s",
+                 ended->end.message,
+                 suspect ? "tell the author of the module " : "this is a bug: `gpuctl report` helps to report it",
+                 suspect ? suspect : "");
     }
 }
 

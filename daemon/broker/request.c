@@ -1,8 +1,8 @@
 #include "broker/request.h"
+#include "broker/roster.h"
 
 #include "broker/buffer.h"
 #include "model/extent.h"
-#include "model/names.h"
 
 typedef struct {
     const char *key;
@@ -123,7 +123,7 @@ static int read_node(reading *from, json_object *node, size_t index)
     if (!typed)
         return fail(from->why, ERROR_INVALID_JOB, "%s names no module", role);
     json_object **module = &from->job->nodes[index].module;
-    r = names_find_module(job_broker(from->job)->modules, typed, module, from->why);
+    r = roster_find(job_broker(from->job), typed, module, from->why);
     if (r < 0)
         return r;
     json_set(node, "module", json_object_get(json_object_object_get(*module, "name")));

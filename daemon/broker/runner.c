@@ -4,15 +4,20 @@
 #include "broker/device.h"
 #include "broker/dispatch.h"
 #include "broker/recovery.h"
+#include "broker/roster.h"
 #include "broker/timing.h"
 #include "model/turn.h"
 #include "wire/channel.h"
+
+enum {
+    CANCEL_TICKS = 5,
+};
 
 struct runner {
     worker *worker;
     GQueue queued, running;
     bool interrupted; /* the worker is being killed through no fault of its jobs */
-    uv_timer_t idle;
+    uv_timer_t idle, overdue;
     int64_t spawned, ticked; /* monotonic microseconds */
     double clock_ms;         /* runs slower while jobs share the worker, so it tells what each would take alone */
 };
@@ -23,7 +28,8 @@ runner *runner_new(device *host)
 {
     runner *self = g_new0(runner, 1);
     uv_timer_init(host->broker->loop, &self->idle);
-    self->idle.data = host;
+    uv_timer_init(host->broker->loop, &self->overdue);
+    self->idle.data = self->overdue.data = host;
     return self;
 }
 
@@ -186,15 +192,14 @@ static void on_message(worker *from, const char *type, json_object *message)
         job_set_progress(subject, fraction > 0 ? MIN(fraction, 1) : 0);
     } else if (subject && (g_str_equal(type, "done") || g_str_equal(type, "failed"))) {
         take_ending(host, subject, type, message);
-    } else if (g_str_equal(type, "module") && device_is_cpu(host)) {
-        json_object *module = json_member(message, "module", json_type_object);
-        if (!owner->ready && module) /* jobs point at the first worker's declarations */
-            json_set(owner->modules, json_string(module, "name", ""), json_object_get(module));
+    } else if ((g_str_equal(type, "module") || g_str_equal(type, "refused")) && device_is_cpu(host)) {
+        roster_take(owner, message);
     } else if (g_str_equal(type, "ready")) {
         device_describe(host, json_member(message, "device", json_type_object), from);
-        owner->ready |= device_is_cpu(host);
         if (!device_is_cpu(host))
             timing_note_opening(host, (double)(host->runner->ticked - host->runner->spawned) / 1000);
+        else
+            roster_finish(owner, true);
     } else if (!g_str_equal(type, "progress")) {
         worker_kill(from, REASON_CRASHED, "the worker sent a message that makes no sense");
     }
@@ -210,6 +215,8 @@ static void on_end(worker *ended)
     bool interrupted = self->interrupted;
     self->interrupted = false;
     forget_worker(host);
+    if (device_is_cpu(host))
+        roster_finish(host->broker, false);
 
     GQueue orphans = G_QUEUE_INIT;
     while (self->running.head)
@@ -272,9 +279,30 @@ void runner_enqueue(device *host, job *queued)
     advance(host);
 }
 
+/* A module that never returns heeds no `cancel`. Its worker goes, and the other jobs there are run again. */
+static void on_overdue(uv_timer_t *timer)
+{
+    device *host = timer->data;
+    const runner *self = host->runner;
+    bool any = false, overdue = false;
+    for (const GList *link = self->running.head; link; link = link->next) {
+        job *running = link->data;
+        any |= running->cancelled;
+        overdue |= running->cancelled && ++running->ticks_since_cancel > CANCEL_TICKS;
+    }
+    if (!any)
+        uv_timer_stop(timer);
+    else if (overdue && (self->worker->phase == PHASE_IDLE || self->worker->phase == PHASE_NATIVE))
+        runner_interrupt(host);
+}
+
 void runner_cancel(job *running)
 {
+    runner *self = running->device->runner;
+    uint64_t tick_ms = settings_short_deadline(&job_broker(running)->settings, 4) / CANCEL_TICKS;
+    if (!uv_is_active((uv_handle_t *)&self->overdue))
+        uv_timer_start(&self->overdue, on_overdue, tick_ms, tick_ms);
     AUTO_JSON *message = channel_message("cancel");
     json_set_integer(message, "task", (int64_t)running->id);
-    worker_send(running->device->runner->worker, message, -1);
+    worker_send(self->worker, message, -1);
 }

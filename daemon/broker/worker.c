@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "wire/channel.h"
+#include "wire/module_files.h"
 
 enum {
     /* Silence is counted in ticks, so a suspend or a stall of the broker itself counts as one at most. */
@@ -281,6 +282,9 @@ static int spawn(worker *self, const char *const *command)
     };
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "OMP_WAIT_POLICY", "passive", true);
     environment = g_environ_unsetenv(environment, "NOTIFY_SOCKET");
+    const char *user_modules = self->broker->settings.user_modules;
+    environment = user_modules ? g_environ_setenv(environment, MODULE_FILES_USER_VARIABLE, user_modules, true)
+                               : g_environ_unsetenv(environment, MODULE_FILES_USER_VARIABLE);
     uv_process_options_t options = {
         .exit_cb = on_process_exit,
         .file = command[0],

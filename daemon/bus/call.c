@@ -3,10 +3,10 @@
 #include "base/variant.h"
 #include "broker/device.h"
 #include "broker/dispatch.h"
+#include "broker/roster.h"
 #include "broker/store.h"
 #include "broker/survey.h"
 #include "bus/peer.h"
-#include "model/names.h"
 
 static void refuse(sd_bus_message *message, const failure *why)
 {
@@ -41,6 +41,8 @@ void call_unref(void *self)
 
 static bool must_wait(const call *self)
 {
+    if (roster_is_reading(self->broker) && !self->broker->stopping)
+        return true;
     if (self->method->needs == RUNS_AT_ONCE || self->broker->stopping)
         return false;
     return !survey_require(self->broker) || self->broker->repairs > 0 ||
@@ -74,6 +76,7 @@ int call_begin(sd_bus_message *message, void *data, G_GNUC_UNUSED sd_bus_error *
     host->open_calls++;
     call *self = g_rc_box_dup(sizeof draft, &draft);
 
+    roster_refresh(self->client);
     if (self->method->needs == NEEDS_FRESH_PROBES)
         survey_repeat(self->broker, SURVEY_FOR_NAMED_MS);
     if (self->method->needs != RUNS_AT_ONCE) {
@@ -116,7 +119,7 @@ int call_read_module(call *self, json_object **module, failure *why)
 {
     const char *typed;
     int r = call_read(self, why, "s", &typed);
-    return r < 0 ? r : names_find_module(self->broker->modules, typed, module, why);
+    return r < 0 ? r : roster_find(self->broker, typed, module, why);
 }
 
 int call_read_device(call *self, device **named, failure *why)

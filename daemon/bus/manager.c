@@ -4,6 +4,7 @@
 
 #include "base/variant.h"
 #include "broker/device.h"
+#include "broker/roster.h"
 #include "broker/ruling.h"
 #include "broker/store.h"
 #include "broker/survey.h"
@@ -13,7 +14,6 @@
 #include "bus/objects.h"
 #include "bus/polkit.h"
 #include "config.h"
-#include "model/names.h"
 
 static const char *const evidence_files[] = {"program.cl", "build.log", "expected.pfm", "got.pfm", "reproduce.c",
                                              "launch.bin", NULL};
@@ -51,6 +51,7 @@ static int get_status(call *self, G_GNUC_UNUSED failure *why)
     json_set(status, "drivers", survey_list_drivers(owner));
     json_set(status, "rules", view_rules(asking));
     json_set(status, "review", view_review(asking));
+    json_set(status, "refused_modules", roster_list_refused(owner));
 
     json_object *verdicts = json_add_array(status, "verdicts"), *problems = json_add_array(status, "problems");
     for (guint i = 0; i < owner->devices->len; i++)
@@ -89,8 +90,7 @@ static int read_modules(call *self, json_object **chosen, failure *why)
     *chosen = json_length(names) ? json_object_new_object() : json_object_get(self->broker->modules);
     for (size_t i = 0; r >= 0 && i < json_length(names); i++) {
         json_object *module;
-        r = names_find_module(self->broker->modules, json_object_get_string(json_object_array_get_idx(names, i)),
-                              &module, why);
+        r = roster_find(self->broker, json_object_get_string(json_object_array_get_idx(names, i)), &module, why);
         if (r >= 0)
             json_set(*chosen, json_string(module, "name", ""), json_object_get(module));
     }

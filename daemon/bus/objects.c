@@ -212,6 +212,23 @@ void objects_announce_health(broker *owner, const device *changed)
         sd_bus_emit_properties_changed_strv(service_of(owner)->link.bus, path, INTERFACE_DEVICE, NULL);
 }
 
+/* A module's properties are constant, so one that was replaced goes and comes. */
+static void announce_missing(broker *owner, const json_object *from, const json_object *others,
+                             int (*emit)(sd_bus *bus, const char *path, const char *interface, ...))
+{
+    json_object_object_foreach (from, name, module) {
+        CLEANUP(free_memory) char *path = path_of(MODULES_PATH, name);
+        if (json_object_object_get(others, name) != module)
+            emit(service_of(owner)->link.bus, path, INTERFACE_MODULE, NULL);
+    }
+}
+
+void objects_announce_modules(broker *owner, const json_object *before)
+{
+    announce_missing(owner, before, owner->modules, sd_bus_emit_interfaces_removed);
+    announce_missing(owner, owner->modules, before, sd_bus_emit_interfaces_added);
+}
+
 /* True if they differ from those noted before. */
 static bool note_states(json_object *noted, const user *asking, const char *name, const json_object *module)
 {

@@ -13,6 +13,7 @@ char *objects_device_path(const device *shown);
 
 void objects_announce_device(broker *owner, const device *added);
 void objects_announce_health(broker *owner, const device *changed);
+void objects_announce_modules(broker *owner, const json_object *before);
 void objects_announce_states(broker *owner);
 
 /* Remembers the states as this user sees them, to tell later what has changed. */

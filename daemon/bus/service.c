@@ -31,6 +31,7 @@ static const broker_events events = {
     .device_added = on_device_added,
     .device_changed = objects_announce_health,
     .policy_changed = objects_announce_states,
+    .modules_replaced = objects_announce_modules,
 };
 
 static int open_private(int socket, sd_bus **bus)

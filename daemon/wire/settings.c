@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/ledger_file.h"
 #include "config.h"
+#include "wire/module_files.h"
 
 enum {
     HANG_MS = 20 * 1000,
@@ -56,9 +57,15 @@ static int find_programs(settings *loaded, failure *why)
     return 0;
 }
 
+int settings_read_hang_ms(uint64_t *ms, failure *why)
+{
+    *ms = HANG_MS;
+    return read_seconds("GPUCOMPUTE_HANG_SECONDS", 0.1, ms, why);
+}
+
 int settings_load(settings *loaded, broker_mode mode, failure *why)
 {
-    *loaded = (settings){.mode = mode, .hang_ms = HANG_MS, .worker_idle_ms = WORKER_IDLE_MS, .idle_ms = IDLE_MS};
+    *loaded = (settings){.mode = mode, .worker_idle_ms = WORKER_IDLE_MS, .idle_ms = IDLE_MS};
     const char *system = variable("GPUCOMPUTE_SYSTEM_STATE", "/var/lib/gpucompute");
     if (mode == MODE_SYSTEM) {
         loaded->system_directory = g_strdup(variable("STATE_DIRECTORY", system));
@@ -68,9 +75,10 @@ int settings_load(settings *loaded, broker_mode mode, failure *why)
         loaded->system_directory = g_strdup(system);
         loaded->state_directory = ledger_file_user_directory();
         loaded->cache_directory = g_build_filename(g_get_user_cache_dir(), "gpucompute", NULL);
+        loaded->user_modules = module_files_user_folder();
     }
 
-    int r = read_seconds("GPUCOMPUTE_HANG_SECONDS", 0.1, &loaded->hang_ms, why);
+    int r = settings_read_hang_ms(&loaded->hang_ms, why);
     if (r >= 0)
         r = read_seconds("GPUCOMPUTE_WORKER_IDLE_SECONDS", 0, &loaded->worker_idle_ms, why);
     if (r >= 0)

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     broker_mode mode;
     char *state_directory, *system_directory, *cache_directory;
+    char *user_modules; /* NULL in the system service, which loads no user's code */
     char *cpu_program, *opencl_program;
     uint64_t hang_ms;
     uint64_t worker_idle_ms;
@@ -23,6 +24,8 @@ typedef struct {
 } settings;
 
 int settings_load(settings *loaded, broker_mode mode, failure *why);
+/* The one setting that workers need too. */
+int settings_read_hang_ms(uint64_t *ms, failure *why);
 const char *settings_mode_name(const settings *from);
 
 /* A share of the hang deadline, for things that are quick. A deadline below the default shrinks it only once the

@@ -6,13 +6,19 @@
 #include <sys/platform/x86.h>
 #endif
 
+#include "config.h"
 #include "worker/parameters.h"
 
 /* Best first. */
 static const char *const instruction_sets[] = {"avx512", "avx2", "baseline"};
 
-static GPtrArray *modules;
-static size_t best_loaded = G_N_ELEMENTS(instruction_sets) - 1;
+static struct {
+    GPtrArray *listed; /* owns the files */
+    GPtrArray *files, *impostors;
+    GHashTable *loaded; /* from name to module */
+    GMutex loading;
+    size_t best_set;
+} catalogue;
 
 /* Asks glibc, so that its tunable glibc.cpu.hwcaps can switch a set off. */
 static size_t best_supported(void)
@@ -27,70 +33,112 @@ static size_t best_supported(void)
     return 2;
 }
 
-static const gpc_module *find(const char *name)
+static size_t set_of(const module_file *file)
 {
-    for (guint i = 0; i < modules->len; i++) {
-        const gpc_module *module = modules->pdata[i];
-        if (g_str_equal(module->program->name, name))
-            return module;
-    }
-    return NULL;
+    size_t set = 0;
+    while (set < G_N_ELEMENTS(instruction_sets) && !g_str_equal(file->set, instruction_sets[set]))
+        set++;
+    return set;
 }
 
-static void load_folder(const char *folder, size_t set)
+static gboolean has_name(const void *file, const void *name)
 {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    g_autofree char *suffix = g_strconcat(".", instruction_sets[set], ".so", NULL);
-    for (const char *file; listing && (file = g_dir_read_name(listing));) {
-        g_autofree char *name = g_strndup(file, strcspn(file, "."));
-        if (!g_str_has_suffix(file, suffix) || find(name))
-            continue;
-        g_autofree char *path = g_build_filename(folder, file, NULL);
-        void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        gpc_module *module = library ? dlsym(library, G_STRINGIFY(GPC_MODULE_SYMBOL)) : NULL;
-        if (!module) {
-            g_printerr("gpucompute: leaving out the module %s: %s\n", name, dlerror());
-            continue;
-        }
-        g_ptr_array_add(modules, module);
-        best_loaded = MIN(best_loaded, set);
-    }
+    return g_str_equal(((const module_file *)file)->name, name);
+}
+
+static bool share_folder(const module_file *a, const module_file *b)
+{
+    g_autofree char *folder_a = g_path_get_dirname(a->path), *folder_b = g_path_get_dirname(b->path);
+    return g_str_equal(folder_a, folder_b);
+}
+
+static void consider(GPtrArray *chosen, module_file *file)
+{
+    guint at;
+    if (!g_ptr_array_find_with_equal_func(chosen, file->name, has_name, &at))
+        g_ptr_array_add(chosen, file);
+    else if (set_of(file) < set_of(chosen->pdata[at]) && share_folder(file, chosen->pdata[at]))
+        chosen->pdata[at] = file;
 }
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp((*(const gpc_module *const *)a)->program->name, (*(const gpc_module *const *)b)->program->name);
+    return strcmp((*(const module_file *const *)a)->name, (*(const module_file *const *)b)->name);
 }
 
 void catalogue_load(void)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *beside = g_path_get_dirname(program ? program : ".");
-    const char *extra = g_getenv("GPUCOMPUTE_MODULE_PATH");
-    g_auto(GStrv) extra_folders = g_strsplit(extra ? extra : "", ":", -1);
-    g_autofree char *built_in = g_build_filename(beside, "modules", NULL);
+    catalogue.listed = module_files_list(program ? program : "/", g_getenv(MODULE_FILES_USER_VARIABLE));
+    catalogue.files = g_ptr_array_new();
+    catalogue.impostors = g_ptr_array_new();
+    catalogue.loaded = g_hash_table_new(g_str_hash, g_str_equal);
+    catalogue.best_set = G_N_ELEMENTS(instruction_sets) - 1;
+    for (guint i = 0; i < catalogue.listed->len; i++) {
+        module_file *file = catalogue.listed->pdata[i];
+        size_t set = set_of(file);
+        if (set < best_supported() || set == G_N_ELEMENTS(instruction_sets))
+            continue;
+        consider(!file->built_in && module_files_is_built_in_name(file->name) ? catalogue.impostors : catalogue.files,
+                 file);
+        if (file->built_in)
+            catalogue.best_set = MIN(catalogue.best_set, set);
+    }
+    g_ptr_array_sort(catalogue.files, compare_names);
 
-    modules = g_ptr_array_new();
-    for (int folder = -1; folder < 0 || extra_folders[folder]; folder++)
-        for (size_t set = best_supported(); set < G_N_ELEMENTS(instruction_sets); set++)
-            load_folder(folder < 0 ? built_in : extra_folders[folder], set);
-    g_ptr_array_sort(modules, compare_names);
+    /* Now, so that an upgrade cannot bring this worker modules of another version. */
+    for (guint i = 0; i < catalogue.files->len; i++) {
+        const gpc_module *module;
+        if (((const module_file *)catalogue.files->pdata[i])->built_in)
+            catalogue_open(catalogue.files->pdata[i], &module, &(failure){0});
+    }
 }
 
-const GPtrArray *catalogue_modules(void)
+const GPtrArray *catalogue_files(void)
 {
-    return modules;
+    return catalogue.files;
+}
+
+const GPtrArray *catalogue_impostors(void)
+{
+    return catalogue.impostors;
 }
 
 const char *catalogue_instruction_set(void)
 {
-    return instruction_sets[best_loaded];
+    return instruction_sets[catalogue.best_set];
+}
+
+int catalogue_open(const module_file *file, const gpc_module **module, failure *why)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&catalogue.loading);
+    *module = g_hash_table_lookup(catalogue.loaded, file->name);
+    if (*module)
+        return 0;
+    void *library = dlopen(file->path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return fail(why, ERROR_UNKNOWN_MODULE, "it cannot be loaded (%s)", dlerror());
+    gpc_module *found = dlsym(library, G_STRINGIFY(GPC_MODULE_SYMBOL));
+    if (!found)
+        return fail(why, ERROR_UNKNOWN_MODULE,
+                    "it was built for another version of the module interface than that of gpucompute " GPC_VERSION);
+    if (!g_str_equal(found->program->name, file->name))
+        return fail(why, ERROR_UNKNOWN_MODULE, "it was built as '%s', and its file has been renamed",
+                    found->program->name);
+    g_hash_table_insert(catalogue.loaded, file->name, found);
+    *module = found;
+    return 0;
 }
 
 int catalogue_find(const char *name, const gpc_module **module, failure *why)
 {
-    *module = find(name);
-    return *module ? 0 : fail(why, ERROR_UNKNOWN_MODULE, "there is no module '%s'", name);
+    guint at;
+    failure cause;
+    *module = NULL;
+    if (!g_ptr_array_find_with_equal_func(catalogue.files, name, has_name, &at))
+        return fail(why, ERROR_UNKNOWN_MODULE, "there is no module '%s'", name);
+    int r = catalogue_open(catalogue.files->pdata[at], module, &cause);
+    return r < 0 ? fail(why, cause.kind, "%s: %s", name, cause.message) : 0;
 }
 
 int module_input_count(const gpc_module *module)

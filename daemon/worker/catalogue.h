@@ -1,4 +1,4 @@
-/* The modules that this worker has loaded. */
+/* The modules that this worker can run. */
 #pragma once
 
 #include <glib.h>
@@ -6,13 +6,18 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "gpucompute/module.h"
+#include "wire/module_files.h"
 
-/* Loads the built-in modules, then those in GPUCOMPUTE_MODULE_PATH. The first of a name wins. */
+/* Finds the modules, and loads the built-in ones. The others are loaded when a task names them. */
 void catalogue_load(void);
 
-/* Of gpc_module, by name. */
-const GPtrArray *catalogue_modules(void);
+/* Of module_file, by name. For each name, the first folder that has it gives the best build that can run here. */
+const GPtrArray *catalogue_files(void);
+/* Of module_file: those left out for having a built-in module's name. */
+const GPtrArray *catalogue_impostors(void);
 const char *catalogue_instruction_set(void);
+
+int catalogue_open(const module_file *file, const gpc_module **module, failure *why);
 int catalogue_find(const char *name, const gpc_module **module, failure *why);
 
 /* NULL if the module has no such further input. */

@@ -2,13 +2,14 @@
 
     cd tests && /usr/bin/python3 -m modules.manual
 """
+import re
 import tempfile
 
 import numpy as np
 from PIL import Image
 from skimage import data
 
-from modules.subject import KERNELS, NAMES, Subject, further_input
+from modules.subject import NAMES, Subject, further_input
 from support import ROOT, Machine
 
 PAGE = ROOT / "docs/modules.md"
@@ -45,47 +46,19 @@ STAGING = {
 }
 
 
-def table(headings, rows):
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
-
-
-def values(parameter):
-    if parameter["type"] == "choice":
-        return ", ".join(f"`{choice}`" for choice in parameter["choices"])
-    form = {"pixels": "{} pixels", "integer": "{}, whole", "list": "a list, each {}"}.get(parameter["type"], "{}")
-    return form.format(f"{parameter['min']:.7g} to {parameter['max']:.7g}")
-
-
-def section(declaration):
-    name = declaration["name"]
-    others = [other for other in (declaration["title"], *declaration["aliases"]) if other != name]
-    facts = [f"{declaration['summary']}.",
-             f"Also called {', '.join(f'*{other}*' for other in others)}." if others else "",
-             {"any": "Takes grey or RGB.", "rgb": "Gives RGB.", "mosaic": "Takes one channel."}[declaration["takes"]],
-             "Tiles need statistics." if declaration["statistics"] else "",
-             f"Tolerance: {declaration['tolerance_absolute']:.3g} + {declaration['tolerance_relative']:.3g} × value."]
+def with_picture(name, section):
     spoiled, case = STAGING.get(name, ("", ""))
     caption = f"`{name}{':' if case else ''}{case}`" + (f" on a photo made {spoiled}" if spoiled else "")
-    parts = [f"## {name}", " ".join(filter(None, facts)), f"![Before and after](modules/{name}.jpg)  \n{caption}"]
-    if declaration["parameters"]:
-        parts.append(table(["parameter", "default", "values", "meaning"],
-                           [[f"`{each['name']}`", f"`{each['default']}`", values(each), each["help"]]
-                            for each in declaration["parameters"]]))
-    if declaration["inputs"]:
-        parts.append(table(["input", "kind", "meaning"],
-                           [[f"`{each['name']}`", each["kind"] + ("" if each["required"] else ", optional"),
-                             each["help"]] for each in declaration["inputs"]]))
-    if (notes := KERNELS / name / "README.md").exists():
-        parts.append(notes.read_text().strip())
-    return "\n\n".join(parts)
+    heading, facts, *rest = section.strip().split("\n\n")
+    return "\n\n".join([heading, facts, f"![Before and after](modules/{name}.jpg)  \n{caption}", *rest])
 
 
-def page(client):
-    declarations = [client.declaration(name) for name in NAMES]
-    overview = table(["module", "what it does"],
-                     [[f"[`{each['name']}`](#{each['name']})", each["summary"]] for each in declarations])
-    return "\n\n".join([INTRODUCTION.strip(), overview, *map(section, declarations)]) + "\n"
+def page(machine):
+    sections = re.split(r"^(?=## )", machine.gpuctl("modules", "--markdown").stdout, flags=re.MULTILINE)[1:]
+    modules = machine.gpuctl_json("modules")
+    overview = ["| module | what it does |", "| --- | --- |",
+                *(f"| [`{each['name']}`](#{each['name']}) | {each['summary']} |" for each in modules)]
+    return "\n\n".join([INTRODUCTION.strip(), "\n".join(overview), *map(with_picture, NAMES, sections)]) + "\n"
 
 
 def draw(subject):
@@ -121,7 +94,7 @@ def main():
     PICTURES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, Machine(folder) as machine:
         client = machine.connect()
-        PAGE.write_text(page(client))
+        PAGE.write_text(page(machine))
         for name in NAMES:
             if not (PICTURES / f"{name}.jpg").exists():
                 draw(Subject(client, name))

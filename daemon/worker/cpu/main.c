@@ -6,6 +6,7 @@
 #include "config.h"
 #include "worker/cache.h"
 #include "worker/catalogue.h"
+#include "worker/cpu/screening.h"
 #include "worker/job.h"
 #include "worker/native.h"
 
@@ -62,12 +63,9 @@ static char *processor_name(void)
 
 static void introduce(void)
 {
-    const GPtrArray *modules = catalogue_modules();
-    for (guint i = 0; i < modules->len; i++) {
-        json_object *message = channel_message("module");
-        json_set(message, "module", module_describe(modules->pdata[i]));
-        worker_send(message);
-    }
+    AUTO_JSON *modules = screening_introduce_modules();
+    for (size_t i = 0; i < json_length(modules); i++)
+        worker_send(json_object_get(json_object_array_get_idx(modules, i)));
 
     g_autofree char *name = processor_name();
     g_autofree char *driver = g_strdup_printf("gpucompute %s (%s)", GPC_VERSION, catalogue_instruction_set());

@@ -1,0 +1,231 @@
+"""Modules that are built outside the tree: sound ones are as good as built in, and bad ones harm only themselves."""
+import shutil
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from support import ROOT, ServiceError, wait_until
+from support.installation import Installation, cmake
+
+PICTURE = np.random.default_rng(8).random((90, 120, 4), dtype=np.float32)
+TEMPLATE = """\
+#include <gpucompute/module.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#define PARAMETERS(P) {parameters}
+GPC_PARAMETERS(PARAMETERS)
+{before}
+static void plan(gpc_plan *plan, const gpc_parameters *parameters, const float *statistics, gpc_picture *picture)
+{{
+    {plan}
+}}
+GPC_MODULE(.summary = "A test", .plan = plan, {declared})
+"""
+PLAIN = dict(parameters='P(NUMBER, size, "1", .min = 0, .max = 2, .help = "Size")', before="", plan="",
+             declared='.title = "Test"')
+ON_LOAD = "__attribute__((constructor)) static void load(void) {{ {} }}"
+
+# How each differs from PLAIN, and what its refusal says.
+REFUSED = {
+    "aged": (dict(before="#undef GPC_MODULE_SYMBOL\n#define GPC_MODULE_SYMBOL gpc_module_v0"), "another version"),
+    "bursts": (dict(before=ON_LOAD.format("raise(SIGSEGV);")), "crashed while it was being loaded"),
+    "quits": (dict(before=ON_LOAD.format("_exit(0);")), "ended the process"),
+    "needy": (dict(before="void gpc_plan_future(void);", plan="gpc_plan_future();"), "gpc_plan_future"),
+    "loose": (dict(declared='.title = "Test", .tolerance = {0.1F, 0}'), "tolerance"),
+    "garbled": (dict(declared=r'.title = "caf\xe9"'), "UTF-8"),
+    "poser": (dict(declared='.title = "Test", .aliases = GPC_STRINGS("Dehaze")'), "built-in module hazeremoval"),
+    "stray": (dict(parameters=PLAIN["parameters"].replace('"1"', '"3"')), "size=3 is out of range"),
+}
+OTHERS = {
+    "stuck": dict(before=ON_LOAD.format('fclose(fopen(getenv("GATE"), "w")); pause();')),
+    # A module with no parameter. It says that it has begun, and waits until that file is gone.
+    "gate": dict(parameters="", plan='fclose(fopen(getenv("GATE"), "w")); while (!access(getenv("GATE"), F_OK)) '
+                                     'usleep(2000);'),
+    "faulty": dict(plan="if (parameters->size == 1) raise(SIGSEGV); for (volatile int spin = 1; spin;) continue;"),
+}
+
+
+def project(folder, *calls):
+    folder.mkdir(exist_ok=True)
+    lines = ["cmake_minimum_required(VERSION 3.10)", "project(mine C)", "find_package(gpucompute 0.1 REQUIRED)"]
+    (folder / "CMakeLists.txt").write_text("\n".join([*lines, *(f"gpucompute_add_module({call})" for call in calls)]))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def built(installation, tmp_path_factory):
+    """The folder with all the modules above, and glow."""
+    source = tmp_path_factory.mktemp("my modules")
+    for name, changes in {**{name: each[0] for name, each in REFUSED.items()}, **OTHERS}.items():
+        (source / name).mkdir()
+        (source / name / "module.c").write_text(TEMPLATE.format(**{**PLAIN, **changes}))
+    project(source, *REFUSED, *OTHERS, f'"{ROOT}/examples/glow"')
+    return installation.build(source, source / "build") / "modules"
+
+
+def install(built, machine, *names, folder=None):
+    folder = folder or machine.folder / ".local/share/gpucompute/modules"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        for path in built.glob(f"{name}.*"):
+            shutil.copy(path, folder)
+    return folder
+
+
+def names(machine, **options):
+    return [module["name"] for module in machine.gpuctl_json("modules", **options)]
+
+
+def test_a_users_module_gets_both_back_ends_the_test_the_cache_and_rules(built, make_machine):
+    machine = make_machine(drivers=["pocl"], shared_cache=False)
+    install(built, machine, "glow")
+    client = machine.connect()
+    expected = PICTURE.astype(float)
+    expected[..., :3] += 0.8 * ndimage.gaussian_filter(np.maximum(expected[..., :3] - 0.4, 0), (2, 2, 0),
+                                                       mode="nearest")
+    for device in "cpu", "opencl":
+        pixels, nodes = client.run(PICTURE, "glow:sigma=2", device=device, strict=True)
+        assert nodes[0]["backend"] == device
+        np.testing.assert_allclose(pixels, expected, atol=8e-4)
+    assert client.cells("glow")[0]["state"] == "ok"
+    assert "glow" in [entry["module"] for entry in machine.gpuctl_json("cache", "list")["entries"]]
+    machine.gpuctl("disable", "Highlight Glow")
+    assert client.run(PICTURE, "glow", device="opencl")[1][0]["reason"] == "rule"
+
+
+def test_it_is_described_completed_and_documented_like_a_built_in_one(built, machine):
+    folder = install(built, machine, "glow")
+    shown = " ".join(machine.gpuctl("modules", "glow").stdout.split())
+    assert "How far it spreads. From 0 to 200 pixels. Default: 12." in shown and str(folder) in shown
+    assert machine.gpuctl("complete", "apply", "-m", "glow:si").stdout == "glow:sigma=\tHow far it spreads\n"
+    page = machine.gpuctl("modules", "glow", "--markdown").stdout
+    assert "| `sigma` | `12` | 0 to 200 pixels | How far it spreads |" in page
+    assert (ROOT / "examples/glow/README.md").read_text() in page
+
+
+def test_the_system_service_loads_an_administrators_module_and_never_a_users(make_machine, tmp_path):
+    own = Installation(tmp_path)
+    machine = make_machine(env={"XDG_DATA_HOME": tmp_path / "data"})
+    machine.daemon = own.prefix / "bin/gpucomputed"
+    build = own.build(ROOT / "examples/glow", tmp_path / "build")
+    cmake("--install", build, "--component", "user", env={"XDG_DATA_HOME": str(tmp_path / "data")})
+    assert "glow" in names(machine)
+
+    machine.start_service("system", env={"GPUCOMPUTE_USER_MODULES": tmp_path / "data/gpucompute/modules"})
+    assert "glow" not in names(machine)
+    cmake("--install", build)
+    assert machine.gpuctl_json("modules", "glow")[0]["file"].startswith(str(own.modules))
+
+
+def test_a_relative_data_folder_loads_nothing(built, machine):
+    install(built, machine, "glow", folder=machine.folder / "data/gpucompute/modules")
+    assert "glow" not in names(machine, env={"XDG_DATA_HOME": "data"})
+
+
+def test_a_running_service_follows_a_module_that_is_installed_edited_and_removed(installation, pocl_machine, tmp_path):
+    source = project(tmp_path / "source", "lift")
+    (source / "lift").mkdir()
+    (source / "shared").mkdir()
+    (source / "lift/module.c").write_text(TEMPLATE.format(**{
+        **PLAIN, "before": '#include <dialect.h>\n  #  include "../shared/add.cl" // from elsewhere',
+        "plan": "gpc_plan_pointwise(plan, &add, NULL, picture->plane, picture->plane);"}))
+    pocl_machine.start_service()
+    client = pocl_machine.connect()
+    hashes = set()
+    for step in 1, 2:  # as an editor on Windows saves it
+        kernel = f"KERNEL(add, 1, 1, no_uniforms)\r\n{{ OUT(0, IN(0) + {step}.0F); }} // end"
+        (source / "shared/add.cl").write_bytes(f"\ufeff#pragma once\r\n{kernel}".encode())
+        build = installation.build(source, tmp_path / "build")
+        pocl_machine.run("cmake", "--install", build, "--component", "user")
+        hashes.add(pocl_machine.gpuctl_json("modules", "lift")[0]["hash"])
+        for device in "cpu", "opencl":
+            pixels, _ = client.run(PICTURE, "lift", device=device, strict=True)
+            assert (pixels[..., 0] == PICTURE[..., 0] + step).all()
+    assert len(hashes) == 2
+
+    shutil.rmtree(pocl_machine.folder / ".local/share/gpucompute")
+    assert "lift" not in names(pocl_machine)
+    client.wait_until(lambda: [member for member, _, arguments in client.signals if "lift" in str(arguments[0])]
+                      == ["InterfacesAdded", "InterfacesRemoved"] * 2)
+
+
+def test_bad_modules_are_refused_by_name_and_the_rest_work(built, make_machine):
+    machine = make_machine(crashes=True)
+    folder = install(built, machine, "glow", *REFUSED)
+    for path in built.glob("glow.*.so"):
+        for name in "exposure", "renamed":
+            shutil.copy(path, folder / path.name.replace("glow", name))
+        (folder / path.name.replace("glow", "text")).write_text("not a library" * 20)
+        (folder / path.name.replace("glow", "cut")).write_bytes(path.read_bytes()[:5000])
+    causes = {**{name: each[1] for name, each in REFUSED.items()}, "exposure": "a built-in module has that name",
+              "renamed": "built as 'glow'", "text": "invalid ELF header", "cut": "loaded"}
+
+    client = machine.connect()
+    refused = {each["name"]: each["message"] for each in client.status()["refused_modules"]}
+    assert set(refused) == set(causes)
+    assert {name: message for name, message in refused.items() if causes[name] not in message} == {}
+    with pytest.raises(ServiceError, match=f"bursts was refused: it crashed.*remove {folder}/bursts"):
+        client.run(PICTURE, "bursts")
+    assert (client.run(PICTURE, ["glow:amount=0", "exposure:ev=1"])[0][..., :3] == PICTURE[..., :3] * 2).all()
+    assert client.devices()[0]["crashes"] == 0
+    assert "The module aged in" in machine.gpuctl("status").stdout
+    assert "The module aged in" in machine.gpuctl("doctor", status=1).stdout
+
+
+def test_a_module_that_hangs_while_loading_is_waited_for_only_once(built, make_machine, tmp_path):
+    machine = make_machine(shared_cache=False, env={"GATE": tmp_path / "gate", "GPUCOMPUTE_HANG_SECONDS": 20})
+    install(built, machine, "stuck")
+    for patience in 20, 1000000:
+        status = machine.gpuctl_json("status", env={"GPUCOMPUTE_HANG_SECONDS": patience})
+        assert [(each["name"], each["message"]) for each in status["refused_modules"]] == [
+            ("stuck", "it hung while it was being loaded")]
+
+
+@pytest.fixture
+def beside_a_job(built, make_machine, tmp_path):
+    """A client of a service on which another client's job is in flight until the test ends, and must then be right."""
+    gate = tmp_path / "gate"
+    machine = make_machine(crashes=True, env={"GATE": gate, "GPUCOMPUTE_HANG_SECONDS": 20})
+    install(built, machine, "gate", "faulty")
+    machine.start_service()
+    other = machine.connect()
+    output = other.blank(PICTURE.shape)
+    job = other.submit(other.image(PICTURE), ["gate", "exposure:ev=1"], output)
+    wait_until(gate.exists)
+
+    def open_gate_after_restart():
+        assert other.wait_until(lambda: gate.stat().st_mtime_ns != first_try)
+        gate.unlink()
+        other.wait(job)
+        assert (output.pixels[..., :3] == PICTURE[..., :3] * 2).all()
+
+    first_try = gate.stat().st_mtime_ns
+    return machine.connect(), open_gate_after_restart
+
+
+def test_a_module_that_crashes_on_cpu_fails_its_own_job_and_nobody_elses(beside_a_job):
+    client, finish_other_job = beside_a_job
+    job = client.submit(client.image(PICTURE), "faulty", client.blank(PICTURE.shape), device="cpu")
+    finish_other_job()
+    with pytest.raises(ServiceError, match="signal 11.*faulty"):
+        client.wait(job)
+
+
+def test_a_module_that_never_returns_can_be_cancelled_at_no_cost_to_others(beside_a_job):
+    client, finish_other_job = beside_a_job
+    job = client.submit(client.image(PICTURE), "faulty:size=2", client.blank(PICTURE.shape), device="cpu")
+    client.call("Compute1.Cancel", "t", job)
+    with pytest.raises(ServiceError, match="Cancelled"):
+        client.wait(job)
+    finish_other_job()
+
+
+@pytest.mark.parametrize("call, words", [("lift NAME exposure", "is a built-in module"), ("nowhere", "has no module.c"),
+                                         ("lift NAME My-Filter", "cannot name a module")])
+def test_a_wrong_call_of_the_cmake_function_says_what_to_do(installation, tmp_path, call, words):
+    (tmp_path / "lift").mkdir()
+    (tmp_path / "lift/module.c").touch()
+    assert words in " ".join(installation.configure(project(tmp_path, call), tmp_path / "build", status=1).split())
