@@ -1,9 +1,5 @@
 /* Native schedules of the kernels in pixels.cl. */
-#include <stdint.h>
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
+#include "interleave.h"
 #include "vector.h"
 
 #include "pixels.cl"
@@ -11,61 +7,38 @@
 const gpc_plumbing gpc_this_plumbing = {&unpack, &pack, &extend, &scan};
 const int gpc_opaque_zero = 0;
 
+#ifdef __AVX2__
 enum {
     CACHE_LINE = 64
 };
 
-#ifdef __AVX2__
-/* Transposes the 4x4 floats in each half of four registers. The compiler finds nothing as short by itself. */
-FUNCTION void transpose_halves(__m256 v[4])
+/* Does whole groups of eight pixels, and returns the x at which it stopped. */
+FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout, int x, int end, int y)
 {
-    __m256 low01 = _mm256_unpacklo_ps(v[0], v[1]), high01 = _mm256_unpackhi_ps(v[0], v[1]);
-    __m256 low23 = _mm256_unpacklo_ps(v[2], v[3]), high23 = _mm256_unpackhi_ps(v[2], v[3]);
-    v[0] = _mm256_shuffle_ps(low01, low23, 0x44);
-    v[1] = _mm256_shuffle_ps(low01, low23, 0xee);
-    v[2] = _mm256_shuffle_ps(high01, high23, 0x44);
-    v[3] = _mm256_shuffle_ps(high01, high23, 0xee);
-}
+    const size_t group_size = (size_t)GROUP * layout.channels * sample_size(layout.sample), stride = k->pixels.stride;
+    unsigned char *group = pixel_row(k, y) + (x - k->pixels.x0) * (group_size / GROUP);
+    const bool bypass = k->pixels.bypass_cache && layout.channels == 4 && (uintptr_t)group % sizeof(__m128) == 0;
+    float *rows[4];
+    UNROLLED_FOR (int c = 0; c < layout.planes; c++)
+        rows[c] = packing ? (float *)input_row(k, c, y) : output_row(k, c, y);
 
-/* These two do whole groups of eight pixels, and return the x at which they stopped. */
-static int unpack_rgba_floats(PLANES, int x, int end, int y)
-{
-    const float *from = (const float *)pixel_row(k, y) + 4 * (x - k->pixels.x0);
-    float *to[4] = {output_row(k, 0, y), output_row(k, 1, y), output_row(k, 2, y), output_row(k, 3, y)};
-    size_t stride = k->pixels.stride;
-    for (; x + 8 <= end; x += 8, from += 32) {
-        /* Rows are short and far apart, which the hardware's prefetcher is slow to notice. */
-        __builtin_prefetch((const void *)((uintptr_t)from + stride), 0, 2);
-        __builtin_prefetch((const void *)((uintptr_t)from + stride + CACHE_LINE), 0, 2);
-        __m256 v[4];
-        UNROLLED_FOR (int i = 0; i < 4; i++)
-            v[i] = _mm256_loadu2_m128(from + 16 + 4 * i, from + 4 * i);
-        transpose_halves(v);
-        UNROLLED_FOR (int c = 0; c < 4; c++)
-            _mm256_storeu_ps(to[c] + x, v[c]);
-    }
-    return x;
-}
-
-static int pack_rgba_floats(PLANES, int x, int end, int y)
-{
-    float *to = (float *)pixel_row(k, y) + 4 * (x - k->pixels.x0);
-    const float *from[4] = {input_row(k, 0, y), input_row(k, 1, y), input_row(k, 2, y), input_row(k, 3, y)};
-    bool stream = k->pixels.bypass_cache && (uintptr_t)to % sizeof(__m128) == 0;
-    for (; x + 8 <= end; x += 8, to += 32) {
-        __m256 v[4];
-        UNROLLED_FOR (int c = 0; c < 4; c++)
-            v[c] = _mm256_loadu_ps(from[c] + x);
-        transpose_halves(v);
-        UNROLLED_FOR (int i = 0; i < 8; i++) {
-            __m128 pixel = i < 4 ? _mm256_castps256_ps128(v[i]) : _mm256_extractf128_ps(v[i - 4], 1);
-            if (stream)
-                _mm_stream_ps(to + 4 * i, pixel);
-            else
-                _mm_storeu_ps(to + 4 * i, pixel);
+    for (ptrdiff_t at = x, last = end - GROUP - group_overrun(layout);; at += GROUP, group += group_size) {
+        if (at > last)
+            return (int)at;
+        __m256 channels[4];
+        if (packing) {
+            UNROLLED_FOR (int c = 0; c < 4; c++)
+                channels[c] = c < layout.planes ? _mm256_loadu_ps(rows[c] + at) : _mm256_set1_ps(1);
+            store_group(group, layout, channels, bypass);
+            continue;
         }
+        /* Rows are short and far apart, which the hardware's prefetcher is slow to notice. */
+        UNROLLED_FOR (size_t line = 0; line < group_size; line += CACHE_LINE)
+            __builtin_prefetch((const void *)((uintptr_t)group + stride + line), 0, 2);
+        load_group(group, layout, channels);
+        UNROLLED_FOR (int c = 0; c < layout.planes; c++)
+            _mm256_storeu_ps(rows[c] + at, channels[c]);
     }
-    return x;
 }
 #endif
 
@@ -81,8 +54,8 @@ FUNCTION void convert_rows(PLANES, const bool packing, const gpc_layout layout, 
     for (int y = area.y0; y < area.y1; y++) {
         int first = area.x0;
 #ifdef __AVX2__
-        if (layout.sample == GPC_SAMPLE_F32 && layout.planes == 4)
-            first = (packing ? pack_rgba_floats : unpack_rgba_floats)(k, first, area.x1, y);
+        if (has_groups(layout))
+            first = convert_groups(k, packing, layout, first, area.x1, y);
 #endif
         INDEPENDENT_FOR (int x = first; x < area.x1; x++) {
             if (packing)

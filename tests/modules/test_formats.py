@@ -44,9 +44,12 @@ def test_every_16_bit_value_survives_a_round_trip(client, device, sample):
     np.testing.assert_array_equal(run_on(client, device, pixels, COPY), pixels)
 
 
-def test_integers_clip_and_take_nan_as_black(client, device):
-    values = np.array([np.nan, -np.inf, -3, 2, 1e30, np.inf], np.float32).reshape(1, -1, 1)
-    assert run_on(client, device, values, COPY, dtype=np.uint8).ravel().tolist() == [0, 0, 0, 255, 255, 255]
+@pytest.mark.parametrize("channels", [1, 3, 4])
+@pytest.mark.parametrize("sample", [np.uint8, np.uint16])
+def test_integers_clip_and_take_nan_as_black(client, device, sample, channels):
+    values = np.resize(np.array([np.nan, -np.inf, -3, -1e-3, 2, 1e30, np.inf], np.float32), (1, 31, channels))
+    result = run_on(client, device, values, COPY, dtype=sample)
+    np.testing.assert_array_equal(result, (values > 0) * np.iinfo(sample).max)
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
