@@ -30,8 +30,13 @@ packages() {
             echo python3-numpy python3-opencv python3-pil python3-scipy python3-skimage libvips-tools libraw-bin
             echo python3-tifffile liblcms2-2 libpixman-1-0
             echo dbus locales systemd man-db bash-completion fish zsh
+            packages bench
             ;;
-        bench) echo pocl-opencl-icd python3-numpy python3-opencv ;;
+        bench)
+            echo pocl-opencl-icd mesa-opencl-icd clinfo dbus lomiri-wallpapers-16.04
+            echo python3-gi python3-numpy python3-pil python3-skimage python3-tifffile
+            echo darktable gir1.2-gegl-0.4 libraw-bin libvips-tools python3-opencv
+            ;;
         arm64) echo g++-aarch64-linux-gnu libc6-dev-arm64-cross mmdebstrap qemu-user ;;
         newcomer) echo git mmdebstrap ;;
         guest) echo e2fsprogs git lintian mmdebstrap qemu-system-x86 ;;
