@@ -85,7 +85,7 @@ static void gather_devices(json_object *examination, json_object *driver, json_o
                          "gpucompute keeps them apart, but other programs may use that GPU twice. If they misbehave, "
                          "remove one driver.");
     }
-    if (twin)
+    if (twin && g_str_has_suffix(text_of(driver, "icd"), ".icd")) /* loaders take a library only once */
         finding_cure(
             finding_add(examination, LEVEL_FAULT, "duplicate", "%s is a duplicate of %s: both offer %s.",
                         text_of(driver, "icd"), text_of(twin, "icd"), text_of(twin, "id")),

@@ -1,7 +1,7 @@
 #include "wire/icd.h"
 
+#include <glob.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MOST_FILES = 32,
@@ -34,7 +34,7 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-GPtrArray *icd_list(void)
+static GPtrArray *vendors_files(void)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     const char *folder = icd_folder();
@@ -47,6 +47,16 @@ GPtrArray *icd_list(void)
         if (g_str_has_suffix(name, ".icd"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, compare_paths);
+    return paths;
+}
+
+GPtrArray *icd_list(void)
+{
+    GPtrArray *paths = vendors_files();
+    g_auto(GStrv) libraries = g_strsplit(g_getenv("OCL_ICD_FILENAMES") ?: "", ":", 0);
+    for (char **library = libraries; *library; library++)
+        if (**library && !g_ptr_array_find_with_equal_func(paths, *library, g_str_equal, NULL))
+            g_ptr_array_add(paths, g_strdup(*library));
     g_ptr_array_set_size(paths, (int)MIN(paths->len, MOST_FILES));
     return paths;
 }
@@ -60,7 +70,10 @@ static void add_file(GString *text, const char *path)
 gboolean icd_may_have_gpu(void)
 {
     g_autoptr(GPtrArray) icds = icd_list();
-    return icds->len > 0 && (access("/dev/dri/renderD128", F_OK) == 0 || access("/dev/nvidiactl", F_OK) == 0);
+    glob_t nodes;
+    gboolean found = glob("/dev/{dri/renderD*,nvidiactl,mali*,dxg}", GLOB_BRACE | GLOB_NOSORT, NULL, &nodes) == 0;
+    globfree(&nodes);
+    return icds->len > 0 && found;
 }
 
 char *icd_circumstances(void)

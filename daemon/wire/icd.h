@@ -1,4 +1,4 @@
-/* ICD files, found as ocl-icd finds them. */
+/* ICD files, found as ocl-icd and Khronos' loader find them. */
 #pragma once
 
 #include <glib.h>
@@ -6,7 +6,7 @@
 /* The folder to watch for new files; NULL if OCL_ICD_VENDORS names a single file or library. */
 const char *icd_folder(void);
 
-/* Their paths, sorted; or the one library that OCL_ICD_VENDORS names. */
+/* Their paths, sorted, or the one library that OCL_ICD_VENDORS names; then the libraries in OCL_ICD_FILENAMES. */
 GPtrArray *icd_list(void);
 
 /* Whether there are drivers, and a device node for one of them to drive. */
