@@ -114,7 +114,7 @@ static int choose_rows(bands *self, failure *why)
     return 0;
 }
 
-gpc_rectangle bands_area(const bands *self, int band)
+static gpc_rectangle bands_area(const bands *self, int band)
 {
     int top = band * self->rows;
     return (gpc_rectangle){0, top, self->result.width, MIN(self->rows, self->result.height - top)};

@@ -25,6 +25,5 @@ int bands_plan(bands *self, chain *chain, VipsBandFormat samples, failure *why);
 
 /* Computes the next band into the top of `output`, which is `rows` high. */
 int bands_run(bands *self, int band, gpc_image *output, failure *why);
-gpc_rectangle bands_area(const bands *self, int band);
 
 void bands_clear(bands *self);

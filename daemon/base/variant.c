@@ -7,6 +7,7 @@
 
 enum {
     VALUE_COST = 16,
+    MOST_FRAMING = 40, /* bytes of lengths, signature and padding around a value and its key */
 };
 
 typedef struct {
@@ -235,6 +236,18 @@ static int append_container(sd_bus_message *message, char type, const char *cont
         for (size_t i = 0; r >= 0 && i < json_length(value); i++)
             r = variant_append(message, contents, json_object_array_get_idx(value, i));
     return r < 0 ? r : sd_bus_message_close_container(message);
+}
+
+size_t variant_size(json_object *value)
+{
+    size_t size = MOST_FRAMING + (size_t)json_object_get_string_len(value);
+    for (size_t i = 0; i < json_length(value); i++)
+        size += variant_size(json_object_array_get_idx(value, i));
+    if (!json_object_is_type(value, json_type_object))
+        return size;
+    json_object_object_foreach (value, key, member)
+        size += strlen(key) + variant_size(member);
+    return size;
 }
 
 int variant_append(sd_bus_message *message, const char *type, json_object *value)

@@ -18,3 +18,6 @@ int variant_read(sd_bus_message *message, size_t budget, json_object **value, fa
  * zero one. Inside a variant an integer is "x", a number "d" and an object "a{sv}"; an array is "aa{sv}", "as", "ax" or
  * "ad" if its elements are alike, and else "av". Null members are left out, and text is made printable. */
 int variant_append(sd_bus_message *message, const char *type, json_object *value);
+
+/* No fewer than the bytes that variant_append() adds. */
+size_t variant_size(json_object *value);

@@ -8,6 +8,11 @@
 #include "broker/survey.h"
 #include "bus/peer.h"
 
+enum {
+    /* dbus-daemon drops the connection that sends 32 MiB at once, and with it the service of every user. */
+    MOST_ANSWER_MIB = 31,
+};
+
 static void refuse(sd_bus_message *message, const failure *why)
 {
     g_autofree char *name = g_strconcat(ERROR_BUS_PREFIX, error_kind_name(why->kind), NULL);
@@ -134,6 +139,13 @@ int call_answer(call *self, const char *type, json_object *value)
     AUTO_JSON *owned = value;
     if (!sd_bus_message_get_expect_reply(self->message))
         return 0;
+    if (variant_size(owned) > MOST_ANSWER_MIB << 20) {
+        failure why;
+        fail(&why, ERROR_LIMIT_EXCEEDED, "the answer would exceed %d MiB; lift some rules with `gpuctl enable`",
+             MOST_ANSWER_MIB);
+        call_refuse(self, &why);
+        return 0;
+    }
     CLEANUP(sd_bus_message_unrefp) sd_bus_message *reply = NULL;
     int r = sd_bus_message_new_method_return(self->message, &reply);
     if (r >= 0 && type)

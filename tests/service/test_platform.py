@@ -1,0 +1,71 @@
+"""What the bus, the ICD loaders and logind expect of a service."""
+import json
+import select
+import socket
+
+import pytest
+from gi.repository import Gio, GLib
+
+from modules.subject import NAMES, scene
+from support import ServiceError
+
+LOGIND = ("/org/freedesktop/login1", "org.freedesktop.login1.Manager")
+INHIBIT = f"""<node><interface name="{LOGIND[1]}"><method name="Inhibit">
+    {'<arg type="s" direction="in"/>' * 4}<arg type="h" direction="out"/></method></interface></node>"""
+
+
+def test_an_answer_too_large_for_the_bus_is_refused_and_the_service_lives(make_machine):
+    machine = make_machine(drivers=["pocl"], env={"POCL_DEVICES": "basic " * 10})
+    machine.start_service()
+    client, text = machine.connect(), "x" * 1000
+    rules = [{"module": name, "stamp": 1, "except": [text] * 32, "drivers": [{"device": text, "driver": text}] * 32}
+             for name in ["all", *NAMES[:18]]]
+    client.call("Policy1.ExchangeRules", "s", json.dumps({"version": 1, "entries": rules}))
+    with pytest.raises(ServiceError, match="LimitExceeded: the answer would exceed"):
+        client.call("Policy1.ListModules")
+    assert len(client.devices()) == 11
+
+
+def test_a_driver_that_only_the_khronos_loaders_variable_names_is_found(pocl_machine):
+    icd = pocl_machine.vendors / "pocl.icd"
+    pocl_machine.env["OCL_ICD_FILENAMES"] = f":{icd.read_text().strip()}"
+    findings = pocl_machine.gpuctl_json("doctor", "--quick", status=None)["findings"]
+    assert "duplicate" not in [finding["topic"] for finding in findings]
+    icd.unlink()
+    assert [device["id"] for device in pocl_machine.gpuctl_json("devices")] == ["cpu", "pocl-0"]
+
+
+def test_a_suspend_is_delayed_until_no_worker_holds_a_device(pocl_machine):
+    machine, locks = pocl_machine, []
+    machine.env["GPUCOMPUTE_WORKER_IDLE_SECONDS"] = "900"
+    machine.start_bus("system", '<policy context="default"><allow own="org.freedesktop.login1"/>'
+                                '<allow send_destination="org.freedesktop.login1"/></policy>')
+    logind = machine.connect("system")
+
+    def inhibit(connection, sender, path, interface, method, arguments, invocation):
+        what, _, _, mode = arguments.unpack()
+        assert (what, mode) == ("sleep", "delay")
+        ours, theirs = socket.socketpair()
+        locks.append(ours)
+        invocation.return_value_with_unix_fd_list(GLib.Variant("(h)", (0,)),
+                                                  Gio.UnixFDList.new_from_array([theirs.detach()]))
+
+    def is_delayed():
+        return len(select.select(locks, [], [], 0)[0]) < len(locks)
+
+    with logind.as_default_context():
+        logind.connection.register_object(LOGIND[0], Gio.DBusNodeInfo.new_for_xml(INHIBIT).interfaces[0], inhibit)
+    logind.call("org.freedesktop.DBus.RequestName", "su", "org.freedesktop.login1", 0,
+                destination="org.freedesktop.DBus")
+    service = machine.start_service()
+    client = machine.connect()
+    for _ in range(2):
+        client.wait_until(lambda: client.run(scene(8, 8), "exposure", device="opencl")[1][0]["backend"] == "opencl")
+        logind.wait_until(is_delayed)
+        assert service.workers("serve")
+        logind.connection.emit_signal(None, *LOGIND, "PrepareForSleep", GLib.Variant("(b)", (True,)))
+        logind.wait_until(lambda: not is_delayed())
+        assert not service.workers("serve")
+        logind.connection.emit_signal(None, *LOGIND, "PrepareForSleep", GLib.Variant("(b)", (False,)))
+    for lock in locks:
+        lock.close()
