@@ -11,6 +11,7 @@
     | key | type | meaning |
     |-|-|-|
     | `module` | `s` | Its name, or `all`. |
+    | `program` | `s` | Present if the module is another program's and not the service's. |
     | `device` | `s` | Absent for all devices. |
     | `except` | `as` | Devices that were enabled again under a rule for all. |
     | `system` | `b` | It holds for every user. |
@@ -40,6 +41,8 @@
     <!--
       Keeps a module, or `all`, off a device from the next job on, and answers with the rule once that is on disk.
       `system` needs the polkit action `org.gpucompute.manage-system-rules`, or root where there is no system service.
+      Here and in `Enable`, `PROGRAM:NAME` is a module that only another program has, such as `darktable:colorzones`.
+      The service cannot check that name; `gpuctl run` applies the rule.
     -->
     <method name="Disable">
       <arg name="module" type="s" direction="in"/>
@@ -88,5 +91,7 @@
       <arg name="device" type="s" direction="in"/>
       <arg name="explanation" type="a{sv}" direction="out"/>
     </method>
+    <!-- Some user's rules or the system's have changed. -->
+    <signal name="RulesChanged"/>
   </interface>
 </node>

@@ -9,6 +9,12 @@ enum {
     HELP_COLUMN = 24,
 };
 
+/* Its options are not ours, with or without the "--". */
+static bool takes_command_line(const usage *command)
+{
+    return command->operands && g_str_has_prefix(command->operands, "-- ");
+}
+
 static void print_option(const GOptionEntry *option)
 {
     char letter[] = {'-', option->short_name, ',', '\0'};
@@ -25,8 +31,8 @@ static void print_option(const GOptionEntry *option)
 
 static void print_help(const usage *command, const GOptionEntry *options, const GOptionEntry *help)
 {
-    printf("Usage: gpuctl %s%s%s [OPTION]...\n\n", command->name, command->operands ? " " : "",
-           command->operands ? command->operands : "");
+    printf("Usage: gpuctl %s%s%s%s\n\n", command->name, command->operands ? " " : "",
+           command->operands ? command->operands : "", takes_command_line(command) ? "" : " [OPTION]...");
     terminal_paragraph(0, "%s.", command->summary);
     if (command->description) {
         putchar('\n');
@@ -54,6 +60,7 @@ int options_parse(const usage *command, const GOptionEntry *options, char **argv
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE); /* GLib's own does not wrap, and is not ASCII */
+    g_option_context_set_strict_posix(context, takes_command_line(command));
     g_option_context_add_main_entries(context, options, NULL);
     g_option_context_add_main_entries(context, common, NULL);
 

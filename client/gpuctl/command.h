@@ -12,6 +12,7 @@
     X(modules)      \
     X(disable)      \
     X(enable)       \
+    X(run)          \
     X(why)          \
     X(log)          \
     X(jobs)         \
@@ -37,6 +38,7 @@ typedef struct {
     const GOptionEntry *options;  /* besides --json, --device and --help; NULL for none */
     const char *device_help;      /* NULL if it takes no --device */
     bool works_alone;             /* it runs even if no broker answers */
+    bool is_wrapper;              /* of another program: it gets no client, and takes no --json */
     int (*run)(invocation *call); /* returns the exit status */
     const char *helper;           /* instead of all but the name and summary: a program that gets gpuctl's arguments */
 } command;

@@ -5,6 +5,10 @@
 
 #include "formats/handles.h"
 #include "formats/terminal.h"
+#include "gpuctl/run/record.h"
+#include "gpuctl/run/subject.h"
+#include "gpuctl/tree.h"
+#include "layer/switchboard.h"
 
 /* The word being completed: `start` is settled, and `rest` is matched against the candidates. */
 typedef struct {
@@ -50,12 +54,32 @@ static const gpc_info *find_named(const gpc_info *list, const char *name)
     return NULL;
 }
 
-static void offer_modules(word current)
+static void offer_modules(word current, bool also_foreign)
 {
     g_autoptr(gpc_client) client = NULL;
     g_autoptr(gpc_info) modules = NULL;
     if (gpc_connect(&client) >= 0 && gpc_list_modules(client, &modules) >= 0)
         offer_each(current, modules, "name", "", "summary");
+    AUTO_JSON *record = record_read(), *foreign = also_foreign ? subject_list_foreign(record, false) : NULL;
+    FOR_EACH (module, foreign)
+        if (!find_named(modules, switchboard_rule_name(text_of(module, "name"))))
+            offer(current, text_of(module, "name"), "", text_of(module, "program"));
+}
+
+/* What follows `run`: a program on the path, and then its files. */
+static void offer_command_line(word current, char **words)
+{
+    words += g_str_equal(words[0], "--") && words[1];
+    if (words[1] || strchr(current.rest, '/')) {
+        offer_files(current);
+        return;
+    }
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ? g_getenv("PATH") : "", ":", 0);
+    for (char **folder = folders; *folder; folder++) {
+        g_autoptr(GDir) programs = g_dir_open(*folder, 0, NULL);
+        for (const char *name; programs && (name = g_dir_read_name(programs));)
+            offer(current, name, "", NULL);
+    }
 }
 
 static void offer_devices(word current)
@@ -73,7 +97,7 @@ static void offer_step(word current)
 {
     const char *colon = strchr(current.rest, ':');
     if (!colon) {
-        offer_modules(current);
+        offer_modules(current, false);
         return;
     }
     g_autofree char *name = g_strndup(current.rest, (size_t)(colon - current.rest));
@@ -106,7 +130,7 @@ static void offer_value(word current, const char *placeholder)
     if (strstr(placeholder, "KEY=VALUE")) {
         offer_step(current);
     } else if (strstr(placeholder, "MODULE")) {
-        offer_modules(current);
+        offer_modules(current, false);
     } else if (strcmp(placeholder, "D") == 0) {
         offer_devices(current);
     } else if (g_regex_match_simple("FILE|DIR|INPUT|OUTPUT", placeholder, 0, 0)) {
@@ -186,6 +210,11 @@ int complete_print(char **argv)
     word current = {last, last};
     if (count <= 2)
         offer_commands(current);
+    else if (strcmp(argv[1], "run") == 0 && !(count == 3 && *last == '-'))
+        offer_command_line(current, argv + 2);
+    else if (*last != '-' && count == 3 &&
+             g_strv_contains((const char *[]){"disable", "enable", "why", "log", NULL}, argv[1]))
+        offer_modules(current, true);
     else
         offer_arguments(current, argv[1], argv[count - 2]);
     return EXIT_SUCCESS;

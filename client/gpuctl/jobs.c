@@ -5,6 +5,7 @@
 #include "formats/nodes.h"
 #include "gpuctl/command.h"
 #include "gpuctl/phrase.h"
+#include "gpuctl/run/account.h"
 
 enum {
     RECONNECT_MS = 500,
@@ -146,9 +147,10 @@ static int monitor(invocation *call)
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
     g_unix_signal_add(SIGINT, on_signal, loop);
     g_unix_signal_add(SIGTERM, on_signal, loop);
+    account_follow(&call->json);
     if (!has_service(call->client)) {
         explain_private();
-        fputs("Waiting for a service; Ctrl-C ends.\n", stderr);
+        fputs("Waiting for a service, and watching `gpuctl run`; Ctrl-C ends.\n", stderr);
         g_timeout_add(RECONNECT_MS, find_service, &self);
     } else if (!start_watching(&self)) {
         return complain("%s", gpc_error(call->client));
@@ -167,7 +169,7 @@ const command jobs_command = {
 const command monitor_command = {
     {"monitor", .summary = "Show where each module runs, as it happens",
      .description = "For every job of any of your programs it prints a line per module: time, device, and the reason "
-                    "if that was not the device of first choice. With --json it prints a line per job. It needs the "
-                    "system or session service."},
+                    "if that was not the device of first choice. With --json it prints a line per job. Jobs need the "
+                    "system or session service; programs under `gpuctl run` show without one."},
     .run = monitor,
 };

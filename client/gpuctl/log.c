@@ -4,6 +4,7 @@
 #include "gpuctl/difference.h"
 #include "gpuctl/evidence.h"
 #include "gpuctl/phrase.h"
+#include "gpuctl/run/account.h"
 
 static char *picture_path;
 static gboolean wants_source;
@@ -74,23 +75,32 @@ static int save_picture(gpc_client *client, json_object *entries)
 
 static int run(invocation *call)
 {
-    AUTO_JSON *entries = ASK(gpc_get_log, call->client, call->operands[0], call->device);
+    g_auto(subject) module = {0};
+    if (!subject_find(&module, call->client, call->operands[0]))
+        return EXIT_FAILURE;
+    AUTO_JSON *entries =
+        module.is_ours ? ASK(gpc_get_log, call->client, module.name, call->device) : json_object_new_array();
     if (!entries || (picture_path && save_picture(call->client, entries) != EXIT_SUCCESS))
         return EXIT_FAILURE;
     FOR_EACH (entry, entries)
         evidence_add_texts(call->client, entry, wants_source);
+    account_add_builds(entries, &module, call->device);
     if (call->json)
         return command_show(call, entries, NULL);
 
     FOR_EACH (entry, entries) {
         if (entry_index > 0)
             putchar('\n');
-        print_entry(call->client, entry);
+        if (*text_of(entry, "program"))
+            account_print_build(entry);
+        else
+            print_entry(call->client, entry);
         if (*text_of(entry, "picture"))
             terminal_paragraph(2, "Wrote expected, got and difference to %s", picture_path);
     }
     if (json_length(entries) == 0)
-        puts("There is no OpenCL device, so nothing has been compiled.");
+        puts(module.is_ours ? "There is no OpenCL device, so nothing has been compiled."
+                            : "No build for this module has failed under `gpuctl run`.");
     return EXIT_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/environment.h"
 #include "config.h"
 #include "gpuctl/command.h"
 #include "gpuctl/complete.h"
@@ -62,7 +63,8 @@ static int parse(const command *chosen, char **arguments, invocation *call)
         g_array_append_val(options, device);
     for (const GOptionEntry *option = chosen->options; option && option->long_name; option++)
         g_array_append_vals(options, option, 1);
-    g_array_append_val(options, json);
+    if (!chosen->is_wrapper)
+        g_array_append_val(options, json);
     return options_parse(&chosen->usage, (GOptionEntry *)options->data, arguments, &call->operands);
 }
 
@@ -74,8 +76,8 @@ static int run(const command *chosen, char **arguments)
     invocation call = {0};
     int status = parse(chosen, arguments, &call);
     if (status == OPTIONS_PROCEED) {
-        call.connected = gpc_connect(&call.client) == 0;
-        if (call.connected || (call.client && chosen->works_alone))
+        call.connected = !chosen->is_wrapper && gpc_connect(&call.client) == 0;
+        if (call.connected || chosen->is_wrapper || (call.client && chosen->works_alone))
             status = chosen->run(&call);
         else
             status = complain("%s. `gpuctl doctor` may find the cause.", gpc_error(call.client));
@@ -119,6 +121,7 @@ static int dispatch(char **arguments)
 
 int main(int argc, char **argv)
 {
+    environment_drop_layer();
     int status = dispatch(argv + (argc > 0));
     if (fflush(stdout) != 0 || ferror(stdout))
         return complain("cannot write the output: %s", g_strerror(errno));

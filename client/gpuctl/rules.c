@@ -1,6 +1,7 @@
 /* gpuctl disable and gpuctl enable. */
 #include "gpuctl/command.h"
 #include "gpuctl/phrase.h"
+#include "gpuctl/run/account.h"
 
 static char *reason;
 static gboolean until_change, for_everyone;
@@ -20,15 +21,21 @@ static void print_rule(json_object *rule)
     g_autofree char *devices = phrase_rule_devices(rule);
     terminal_paragraph(0, "%s is disabled on %s, for %s, from the next job on.", module_of(rule), devices,
                        json_flag(rule, "system") ? "everyone" : "you");
-    terminal_paragraph(0, "When the driver or the module changes, %s.",
+    terminal_paragraph(0, "When the driver %schanges, %s.", *text_of(rule, "program") ? "" : "or the module ",
                        json_flag(rule, "until_change") ? "the rule ends" : "`gpuctl status` reminds you");
     terminal_paragraph(0, "Undo: `%s`", text_of(rule, "undo"));
 }
 
 static int disable(invocation *call)
 {
-    AUTO_JSON *rule = ASK(gpc_disable, call->client, call->operands[0], call->device, reason, flags());
-    return command_show(call, rule, print_rule);
+    g_auto(subject) module = {0};
+    if (!subject_find(&module, call->client, call->operands[0]))
+        return EXIT_FAILURE;
+    AUTO_JSON *rule = ASK(gpc_disable, call->client, module.argument, call->device, reason, flags());
+    int status = command_show(call, rule, print_rule);
+    if (rule && !call->json)
+        account_print_reach(&module);
+    return status;
 }
 
 static void print_outcome(json_object *outcome)
@@ -51,14 +58,18 @@ static void print_outcome(json_object *outcome)
 
 static int enable(invocation *call)
 {
-    AUTO_JSON *outcome = ASK(gpc_enable, call->client, call->operands[0], call->device, flags());
+    g_auto(subject) module = {0};
+    if (!subject_find(&module, call->client, call->operands[0]))
+        return EXIT_FAILURE;
+    AUTO_JSON *outcome = ASK(gpc_enable, call->client, module.argument, call->device, flags());
     return command_show(call, outcome, print_outcome);
 }
 
 const command disable_command = {
     {"disable", "MODULE", 1, 1, "Keep a module off the GPU",
      "The module then runs on the cpu, or on another device, and the other modules stay where they are. It needs no "
-     "root and no restart, and holds until `gpuctl enable`. Any of a module's names will do, and so will `all`:\n\n"
+     "root and no restart, and holds until `gpuctl enable`. Any of a module's names will do, and so will `all`. A "
+     "module of darktable obeys under `gpuctl run`.\n\n"
      "  gpuctl disable liquify --reason 'stripes in exports'\n"
      "  gpuctl disable 'Haze Removal' --device radeon --until-change"},
     (const GOptionEntry[]){

@@ -3,6 +3,7 @@
 #include "formats/nodes.h"
 #include "gpuctl/command.h"
 #include "gpuctl/phrase.h"
+#include "gpuctl/run/account.h"
 
 static void print_last_run(json_object *last)
 {
@@ -61,14 +62,21 @@ static void print(json_object *explanation)
     FOR_EACH (cell, list_of(explanation, "devices"))
         if (!has_text(cell, "backend", "cpu") || json_length(list_of(cell, "times")) > 0)
             print_cell(module, cell);
+    account_print_programs(explanation);
 }
 
 static int run(invocation *call)
 {
-    AUTO_JSON *explanation = ASK(gpc_explain, call->client, call->operands[0], call->device);
+    g_auto(subject) module = {0};
+    if (!subject_find(&module, call->client, call->operands[0]))
+        return EXIT_FAILURE;
+    AUTO_JSON *explanation = module.is_ours ? ASK(gpc_explain, call->client, module.name, call->device)
+                                            : account_explain(call->client, &module);
+    if (explanation)
+        account_add_programs(explanation, &module);
     node_state_reason(json_member(explanation, "now", json_type_object));
     node_state_reason(json_member(explanation, "last", json_type_object));
-    return command_show(call, explanation, print);
+    return command_show(call, explanation, module.is_ours ? print : account_print_explanation);
 }
 
 const command why_command = {

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/environment.h"
 #include "config.h"
 
 static int find_program(char *path, size_t size, failure *why)
@@ -43,8 +44,11 @@ static int spawn(char *path, int socket, pid_t *child)
     int number = posix_spawn_file_actions_adddup2(&actions, socket, 3);
     if (number == 0)
         number = posix_spawn_file_actions_addclosefrom_np(&actions, 4);
+    CLEANUP(free_memory) char **variables = environment_without_layer();
+    if (number == 0 && !variables)
+        number = ENOMEM;
     if (number == 0)
-        number = posix_spawn(child, path, &actions, &attributes, (char *[]){path, "--private", "3", NULL}, environ);
+        number = posix_spawn(child, path, &actions, &attributes, (char *[]){path, "--private", "3", NULL}, variables);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return -number;

@@ -72,6 +72,8 @@ void watch_on_signal(gpc_client *client, sd_bus_message *signal)
 {
     if (sd_bus_message_is_signal(signal, COMPUTE, "JobSeen")) {
         keep_job(client, signal);
+    } else if (sd_bus_message_is_signal(signal, POLICY, "RulesChanged")) {
+        watch_notify(client, GPC_EVENT_MODULES);
     } else if (sd_bus_message_is_signal(signal, "org.freedesktop.DBus.ObjectManager", NULL)) {
         watch_notify(client, GPC_EVENT_DEVICES);
         watch_notify(client, GPC_EVENT_MODULES);

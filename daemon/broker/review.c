@@ -43,7 +43,9 @@ bool review_describe(const broker *owner, const json_object *rule, char **change
         if (here && !*change)
             *change = g_steal_pointer(&here);
     }
-    *finding = *change ? g_strdup(findings->len ? findings->str : "it has not been tested since") : NULL;
+    const char *untested = json_string(rule, "program", NULL) ? "only trying it can tell whether it works"
+                                                              : "it has not been tested since";
+    *finding = *change ? g_strdup(findings->len ? findings->str : untested) : NULL;
     return *change;
 }
 

@@ -44,7 +44,7 @@ json_object *view_device(const device *shown)
 json_object *view_rule(const broker *owner, const json_object *rule, bool system)
 {
     json_object *view = json_object_new_object();
-    copy_texts(view, rule, (const char *[]){"module", "device", "reason", "by", NULL});
+    copy_texts(view, rule, (const char *[]){"module", "device", "reason", "by", "program", NULL});
     json_set_flag(view, "system", system);
     json_set_flag(view, "until_change", json_flag(rule, "until_change"));
     json_set_integer(view, "time", json_integer(rule, "time", 0));

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/environment.h"
 #include "broker/journal.h"
 #include "bus/service.h"
 #include "config.h"
@@ -125,6 +126,7 @@ static int run(const arguments *given, failure *why)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, ""); /* for --help; numbers and messages stay as the protocols have them */
+    environment_drop_layer();
     arguments given = {.socket = -1};
     if (!parse_arguments(argc, argv, &given))
         return EXIT_USAGE;

@@ -5,17 +5,20 @@
 #include "broker/store.h"
 #include "broker/view.h"
 #include "bus/interfaces.h"
+#include "bus/objects.h"
 #include "bus/polkit.h"
 #include "model/names.h"
 #include "model/rule.h"
 
-/* `*module` is NULL for all. */
+/* `*module` is the caller's, and NULL for all. */
 static int find_module_or_all(const call *self, const char *typed, json_object **module, failure *why)
 {
-    *module = NULL;
-    if (g_ascii_strcasecmp(typed, LEDGER_ALL_MODULES) == 0)
+    *module = names_parse_foreign(typed);
+    if (*module || g_ascii_strcasecmp(typed, LEDGER_ALL_MODULES) == 0)
         return 0;
-    return names_find_module(self->broker->modules, typed, module, why);
+    int r = names_find_module(self->broker->modules, typed, module, why);
+    json_object_get(*module);
+    return r;
 }
 
 static store *rules_of(const call *self, bool system)
@@ -54,7 +57,7 @@ static int disable(call *self, failure *why)
 {
     const char *typed, *typed_device, *words;
     int until_change, system;
-    json_object *module;
+    AUTO_JSON *module = NULL;
     device *named;
     int r = call_read(self, why, "sssbb", &typed, &typed_device, &words, &until_change, &system);
     if (r >= 0)
@@ -95,6 +98,15 @@ static json_object *list_hindrances(const call *self, const char *module, const 
     json_object *outcome = json_object_new_object();
     json_set_string(outcome, "module", module ? module : LEDGER_ALL_MODULES);
     json_object *rules = json_add_array(outcome, "rules"), *verdicts = json_add_array(outcome, "verdicts");
+    if (module && !json_object_object_get(self->broker->modules, module)) {
+        AUTO_JSON *in_force = view_rules(self->client->user);
+        for (size_t i = 0; i < json_length(in_force); i++) {
+            json_object *rule = json_object_array_get_idx(in_force, i);
+            const char *name = json_string(rule, "module", "");
+            if (rule_covers(rule, where) && (g_str_equal(name, module) || g_str_equal(name, LEDGER_ALL_MODULES)))
+                json_object_array_add(rules, json_object_get(rule));
+        }
+    }
     for (guint i = 0; i < self->broker->devices->len; i++) {
         const device *known = self->broker->devices->pdata[i];
         json_object_object_foreach (self->broker->modules, name, declaration)
@@ -122,7 +134,7 @@ static int enable(call *self, failure *why)
     if (r < 0)
         return r;
     store *rules = rules_of(self, system);
-    json_object *declaration;
+    AUTO_JSON *declaration = NULL;
     device *named;
     if ((r = find_module_or_all(self, module, &declaration, why)) >= 0)
         module = json_string(declaration, "name", NULL);
@@ -200,6 +212,24 @@ static int explain(call *self, failure *why)
     return r < 0 ? r : call_answer(self, "a{sv}", explanation);
 }
 
+/* Every change of a rule raises its stamp. */
+void policy_announce_changes(broker *owner)
+{
+    service *host = service_of(owner);
+    uint64_t stamps = 0;
+    for (guint i = 0; i < owner->stores->len; i++) {
+        const store *each = owner->stores->pdata[i];
+        if (each->file.kind == LEDGER_OF_RULES)
+            JSON_EACH_VALUE (store_rules_in_force(each), rule) {
+                stamps += (uint64_t)json_integer(rule, "stamp", 0) + 1;
+            }
+    }
+    if (stamps != host->announced_stamps && host->serving)
+        sd_bus_emit_signal(host->link.bus, SERVICE_PATH, INTERFACE_POLICY, "RulesChanged", NULL);
+    host->announced_stamps = stamps;
+    objects_announce_states(owner);
+}
+
 const sd_bus_vtable policy_vtable[] = {
     SD_BUS_VTABLE_START(0),
     METHOD("Disable", ("s", module, "s", device, "s", reason, "b", until_change, "b", system), ("a{sv}", rule), disable,
@@ -209,5 +239,6 @@ const sd_bus_vtable policy_vtable[] = {
     METHOD("ExchangeRules", ("s", own), ("s", merged), exchange_rules),
     METHOD("ListModules", (NULL), ("aa{sv}", modules), list_modules, .needs = NEEDS_DEVICES),
     METHOD("Explain", ("s", module, "s", device), ("a{sv}", explanation), explain, .needs = NEEDS_DEVICES),
+    SD_BUS_SIGNAL("RulesChanged", "", 0),
     SD_BUS_VTABLE_END,
 };

@@ -30,8 +30,8 @@ static const broker_events events = {
     .job_seen = compute_announce_seen,
     .device_added = on_device_added,
     .device_changed = objects_announce_health,
-    .policy_changed = objects_announce_states,
     .modules_replaced = objects_announce_modules,
+    .policy_changed = policy_announce_changes,
 };
 
 static int open_private(int socket, sd_bus **bus)

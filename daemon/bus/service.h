@@ -27,6 +27,7 @@ typedef struct {
     struct call *submission; /* unanswered while its job is being dispatched */
     uint64_t submitted_id;
     GHashTable *announced_states;
+    uint64_t announced_stamps; /* the sum of all rules' */
 
     int launcher; /* private: the pipe whose closing lets the launcher exit */
     bool serving;

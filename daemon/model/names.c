@@ -90,6 +90,17 @@ int names_find_module(const json_object *modules, const char *typed, json_object
     return 0;
 }
 
+json_object *names_parse_foreign(const char *typed)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("\\A([\\w.+-]{1,71}):([\\w-]{1,71})\\z", typed, G_REGEX_RAW, 0);
+    if (g_strv_length(parts) < 3 || !g_str_is_ascii(typed) || g_ascii_strcasecmp(parts[2], "all") == 0)
+        return NULL;
+    json_object *declaration = json_object_new_object();
+    json_set_string(declaration, "program", parts[1]);
+    json_set_string(declaration, "name", parts[2]);
+    return declaration;
+}
+
 int names_find_device(const json_object *devices, const char *typed, failure *why)
 {
     g_autoptr(GString) matches = g_string_new(NULL), all = g_string_new(NULL);

@@ -14,6 +14,7 @@ json_object *rule_make(json_object *rules, const json_object *module, const char
     json_set_string(rule, "by", terms->by);
     json_set_integer(rule, "time", now / G_USEC_PER_SEC);
     json_set_string(rule, "module_hash", json_string(module, "hash", NULL));
+    json_set_string(rule, "program", json_string(module, "program", NULL));
 
     json_object *drivers = json_add_array(rule, "drivers");
     for (size_t i = 0; i < json_length(devices); i++) {
@@ -47,7 +48,7 @@ static void import_rule(json_object *rules, const json_object *untrusted)
                                    json_string(untrusted, "device", NULL), LEDGER_NO_USER, 0);
     copy_members(rule, untrusted, json_type_int, (const char *[]){"stamp", "time", NULL});
     copy_members(rule, untrusted, json_type_boolean, (const char *[]){"until_change", "lifted", NULL});
-    copy_members(rule, untrusted, json_type_string, (const char *[]){"reason", "by", "module_hash", NULL});
+    copy_members(rule, untrusted, json_type_string, (const char *[]){"reason", "by", "module_hash", "program", NULL});
 
     json_object *from = json_member(untrusted, "drivers", json_type_array);
     json_object *into = from ? json_add_array(rule, "drivers") : NULL;
