@@ -17,7 +17,7 @@ def test_every_command_has_help_that_fits_80_columns_and_needs_no_broker(machine
     assert {"status", "doctor", "apply", "bench", "cache"} <= set(commands)
     for command in commands:
         text = machine.gpuctl(command, "--help", env={"GPUCOMPUTE_BUS": "system"}).stdout
-        assert text.startswith(f"Usage: gpuctl {command}") and "--json" in text
+        assert text.startswith(f"Usage: gpuctl {command}") and ("--json" in text) == (command != "run")
         assert max(map(len, (overview + text).splitlines())) <= 80, text
 
 
