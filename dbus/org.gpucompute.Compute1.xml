@@ -16,6 +16,7 @@
     | `tile` | integer | The largest tile edge. |
     | `statistics` | `av` | Whole-image statistics from `Analyse`, for a job on a tile. |
     | `replaces` | integer | A job of this connection. If it is still open it is cancelled, and this job starts once it has ended, so the two may have one output. |
+    | `keep` | `b` | Keep this description for `Repeat`. |
 
     A **node**:
 
@@ -52,6 +53,19 @@
     <method name="Submit">
       <arg name="job" type="a{sv}" direction="in"/>
       <arg name="id" type="t" direction="out"/>
+    </method>
+    <!--
+      Runs a job again under its id, once it has ended. It must have been submitted with `keep`, and its report must
+      have said `kept`. The answer comes at the end, in place of `JobFinished`, and a failure is an error. For a small job
+      this halves the time.
+    -->
+    <method name="Repeat">
+      <arg name="id" type="t" direction="in"/>
+      <arg name="report" type="a{sv}" direction="out"/>
+    </method>
+    <!-- Drops a description that was kept. -->
+    <method name="Forget">
+      <arg name="id" type="t" direction="in"/>
     </method>
     <!--
       Tells what a job gives and needs, without running it. Only fields need a `buffer`; without `output` it measures
@@ -91,7 +105,8 @@
     </method>
     <!--
       The end of a job. From here on the service does not touch its output. A failure has `error` (a D-Bus error name)
-      and `message`. A finished `Submit` has `ms` from submission to end, `check_ms`, `tiles`, and `nodes`:
+      and `message`. A finished `Submit` has `ms` from submission to end; `check_ms` and `tiles` if an OpenCL device
+      took part; `parts` if it was split, each with its first `row` of the output, its `rows`, `ms` and `nodes`; and `nodes`:
 
       | key | type | meaning |
       |-|-|-|
@@ -100,6 +115,8 @@
       | `ms` | `d` | Its time. |
       | `reason` | `s` | Absent where the first choice ran. Else `rule`, `untested`, `build-failed`, `wrong-pixels`, `crashed`, `hung`, `out-of-memory`, `device-lost` or `slower`. |
       | `detail` | `s` | The reason as a sentence, where there is more to say. |
+      | `also` | `as` | In a split job, the other device that it ran on. The keys above are those of the larger part, or of one that met a fault. |
+      | `reused` | `b` | Its result was kept from an earlier job, which ran it on `device`. Its `ms` is 0. |
     -->
     <signal name="JobFinished">
       <arg name="id" type="t"/>

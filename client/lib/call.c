@@ -156,13 +156,24 @@ int call_briefly(gpc_client *client, call *request)
     return take_answer(client, request, reply);
 }
 
-void call_and_forget(gpc_client *client, const char *member, uint64_t id)
+int call_with_id(gpc_client *client, const char *member, uint64_t id, sd_bus_slot **slot,
+                 sd_bus_message_handler_t on_answer, void *data)
 {
     CLEANUP(sd_bus_message_unrefp) sd_bus_message *message = NULL;
     const call request = {COMPUTE, member, .arguments = {{"t", .number = (int64_t)id}}};
-    if (client->link.bus && compose(client, &request, &message) >= 0 &&
-        sd_bus_send(client->link.bus, message, NULL) >= 0)
-        flush(client);
+    int result = client->link.bus ? compose(client, &request, &message) : -ENOTCONN;
+    if (result >= 0)
+        result = sd_bus_call_async(client->link.bus, slot, message, on_answer, data, UINT64_MAX);
+    if (result >= 0)
+        result = flush(client);
+    if (result < 0 && slot)
+        *slot = sd_bus_slot_unref(*slot);
+    return result;
+}
+
+void call_and_forget(gpc_client *client, const char *member, uint64_t id)
+{
+    call_with_id(client, member, id, NULL, NULL, NULL);
 }
 
 int call_for_info(gpc_client *client, call *request, gpc_info **answer)

@@ -51,10 +51,12 @@ struct gpc_client {
     pthread_cond_t polled;
     bool polling;
     bool closed;
+    bool announced; /* `due_fd` is readable */
     connection link;
     unsigned generation;      /* counts connections that ended */
     json_object *passed_over; /* why `auto` could not use services that are installed */
     struct ticket_list open, due;
+    unsigned repeats; /* among the open ones */
     watcher watch;
 };
 

@@ -33,10 +33,11 @@ void gpc_job_free(gpc_job *job)
         ticket_cancel(job->client, &job->run);
         ticket_abandon(job->client, &job->run);
     }
+    ticket_clear_report(&job->run);
+    submitted_clear(job->client, &job->last);
     client_unlock(&job->client);
     while (job->images)
         remove_image(&job->images);
-    json_object_put(job->run.report);
     json_object_put(job->description);
     client_unref(job->client);
     free(job);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/client.h"
+#include "lib/submitted.h"
 #include "lib/ticket.h"
 
 typedef struct named_input {
@@ -15,6 +16,7 @@ struct gpc_job {
     json_object *description; /* as the bus takes it; images are filled in anew for each call */
     named_input *images;
     ticket run;
+    submitted last;
 };
 
 /* Under the lock, on the present connection: brings the named images of `job->description` up to date. */

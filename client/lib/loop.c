@@ -21,7 +21,9 @@ void loop_nudge(gpc_client *client)
 
 void loop_announce(gpc_client *client)
 {
-    raise_flag(client, client->due_fd);
+    if (!client->announced)
+        raise_flag(client, client->due_fd);
+    client->announced = true;
 }
 
 void loop_read(gpc_client *client)
@@ -82,6 +84,7 @@ int gpc_dispatch(gpc_client *client)
         return connection_use(client, NULL, NULL); /* for its error */
     loop_read(client);
     eventfd_read(client->due_fd, &(eventfd_t){0});
+    client->announced = false;
     watch_deliver(client);
     ticket_deliver(client);
     return 0;

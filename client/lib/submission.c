@@ -7,6 +7,7 @@
 #include "lib/image.h"
 #include "lib/info.h"
 #include "lib/job.h"
+#include "lib/loop.h"
 
 typedef struct {
     gpc_job *job;
@@ -32,12 +33,23 @@ static int send_submission(gpc_client *client, void *data)
         result = image_describe(client, self->output, description, "output");
     if (result < 0)
         return result;
-    if (self->stale && self->stale->state == TICKET_OPEN)
+    bool replaces = self->stale && self->stale->state == TICKET_OPEN;
+    submitted *last = &self->job->last;
+    bool is_same = self->output && !replaces && submitted_is_same(client, last, description);
+    if (is_same && last->is_kept && ticket_repeat(client, &self->job->run, last->kept_id))
+        return 0;
+
+    bool keeps = is_same && !last->kept_id;
+    if (keeps)
+        json_set_flag(description, "keep", true);
+    if (replaces)
         json_set_integer(description, "replaces", (int64_t)self->stale->id);
     call request = call_with_job(self->member, self->job);
     request.ticket = &self->job->run;
     result = call_and_wait(client, &request);
-    json_object_object_del(description, "replaces");
+    json_object_object_del(description, keeps ? "keep" : "replaces");
+    if (keeps && result == 0)
+        last->kept_id = self->job->run.id;
     return result;
 }
 
@@ -46,6 +58,10 @@ static int start(submission *self)
     gpc_job *job = self->job;
     if (job->run.state != TICKET_IDLE)
         return client_fail(job->client, EBUSY, "the job is still running: wait for its end, or make another job");
+    job->last.is_kept |= job->run.id == job->last.kept_id && json_flag(job->run.report, "kept");
+    /* A repeat waits for no answer, so it would not notice that the service went away while all was quiet. */
+    if (job->last.is_kept && TAILQ_EMPTY(&job->client->open) && !client_is_inherited(job->client))
+        loop_read(job->client);
     return ticket_start(job->client, &job->run, send_submission, self);
 }
 
@@ -78,7 +94,7 @@ int gpc_job_replace(gpc_job *job, gpc_image *input, gpc_image *output, gpc_done_
         ticket_cancel(job->client, &stale);
         ticket_abandon(job->client, &stale);
     }
-    json_object_put(stale.report);
+    ticket_clear_report(&stale);
     return result;
 }
 
@@ -108,7 +124,7 @@ int gpc_job_on_progress(gpc_job *job, gpc_progress_callback progress, void *user
 const gpc_info *gpc_job_report(const gpc_job *job)
 {
     HOLD_LOCK(job->client);
-    return job->run.state == TICKET_IDLE ? info_from_json(job->run.report) : NULL;
+    return job->run.state == TICKET_IDLE ? info_from_json(ticket_report((ticket *)&job->run)) : NULL;
 }
 
 int gpc_job_analyse(gpc_job *job, gpc_image *input, gpc_statistics **statistics)
@@ -121,8 +137,7 @@ int gpc_job_analyse(gpc_job *job, gpc_image *input, gpc_statistics **statistics)
     if (result < 0)
         return result;
     *statistics = (gpc_statistics *)json_object_get(json_member(job->run.report, "statistics", json_type_array));
-    json_object_put(job->run.report);
-    job->run.report = NULL;
+    ticket_clear_report(&job->run);
     return 0;
 }
 

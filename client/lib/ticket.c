@@ -2,12 +2,31 @@
 
 #include "lib/call.h"
 #include "lib/connection.h"
+#include "lib/job.h"
 #include "lib/loop.h"
 
-int ticket_start(gpc_client *client, ticket *self, int (*send)(gpc_client *client, void *data), void *data)
+enum {
+    MOST_REPEATS = 64, /* the system bus lets a connection wait for 128 answers */
+};
+
+json_object *ticket_report(ticket *self)
+{
+    if (self->unread)
+        self->report = call_read_value(self->unread);
+    self->unread = sd_bus_message_unref(self->unread);
+    return self->report;
+}
+
+void ticket_clear_report(ticket *self)
 {
     json_object_put(self->report);
     self->report = NULL;
+    self->unread = sd_bus_message_unref(self->unread);
+}
+
+int ticket_start(gpc_client *client, ticket *self, int (*send)(gpc_client *client, void *data), void *data)
+{
+    ticket_clear_report(self);
     self->done = NULL;
     self->cancelled = self->ended = false;
     self->state = TICKET_SENT;
@@ -57,9 +76,16 @@ void ticket_call_back(gpc_client *client, ticket *self, gpc_done_callback done, 
         make_due(client, self);
 }
 
-static void end(gpc_client *client, ticket *self)
+static void unlist(gpc_client *client, ticket *self)
 {
     TAILQ_REMOVE(&client->open, self, open_entry);
+    client->repeats -= self->repeat != NULL;
+    self->repeat = sd_bus_slot_unref(self->repeat);
+}
+
+static void end(gpc_client *client, ticket *self)
+{
+    unlist(client, self);
     self->state = TICKET_ENDED;
     self->ended = true;
     make_due(client, self);
@@ -84,7 +110,7 @@ void ticket_abandon(gpc_client *client, ticket *self)
 static int collect(gpc_client *client, ticket *self)
 {
     self->state = TICKET_IDLE;
-    return self->report ? 0 : client_adopt(client, &self->why);
+    return self->report || self->unread ? 0 : client_adopt(client, &self->why);
 }
 
 int ticket_wait(gpc_client *client, ticket *self)
@@ -96,7 +122,7 @@ int ticket_wait(gpc_client *client, ticket *self)
 void ticket_forget(gpc_client *client, ticket *self)
 {
     if (self->state == TICKET_OPEN)
-        TAILQ_REMOVE(&client->open, self, open_entry);
+        unlist(client, self);
     clear_due(client, self);
     self->state = TICKET_IDLE;
 }
@@ -105,6 +131,12 @@ void ticket_hand_over(gpc_client *client, ticket *self, ticket *heir)
 {
     if (self->state == TICKET_OPEN)
         ticket_open(client, heir, self->id);
+    if (self->repeat) {
+        heir->job = self->job;
+        heir->repeat = self->repeat;
+        self->repeat = NULL;
+        sd_bus_slot_set_userdata(heir->repeat, heir);
+    }
     ticket_forget(client, self);
 }
 
@@ -130,6 +162,28 @@ static void finish(gpc_client *client, ticket *self, sd_bus_message *signal)
     else
         self->report = json_object_get(report);
     end(client, self);
+}
+
+static int on_repeated(sd_bus_message *reply, void *data, sd_bus_error *unused)
+{
+    (void)unused;
+    ticket *self = data;
+    const sd_bus_error *error = sd_bus_message_get_error(reply);
+    if (error)
+        call_failure(error->name, error->message ? error->message : error->name, &self->why);
+    else
+        self->unread = sd_bus_message_ref(reply);
+    end(self->job->client, self);
+    return 1;
+}
+
+bool ticket_repeat(gpc_client *client, ticket *self, uint64_t id)
+{
+    if (client->repeats == MOST_REPEATS || call_with_id(client, "Repeat", id, &self->repeat, on_repeated, self) < 0)
+        return false;
+    client->repeats++;
+    ticket_open(client, self, id);
+    return true;
 }
 
 void ticket_on_signal(gpc_client *client, sd_bus_message *signal)

@@ -15,10 +15,12 @@ typedef struct ticket {
     TAILQ_ENTRY(ticket) open_entry, due_entry;
     ticket_state state;
     uint64_t id;
+    sd_bus_slot *repeat; /* the call whose answer is the end, in place of the signal */
     bool cancelled;
     bool ended;
-    json_object *report; /* of a success; the owner's to free */
-    failure why;         /* otherwise */
+    json_object *report;    /* of a success; the owner's to free */
+    sd_bus_message *unread; /* instead, after a repeat: most reports are never looked at */
+    failure why;            /* otherwise */
 
     /* For gpc_dispatch(). Without `done` the ticket is never due. */
     bool due;
@@ -32,6 +34,8 @@ typedef struct ticket {
 /* Connects, and calls `send`, which makes a call that names this ticket. */
 int ticket_start(gpc_client *client, ticket *self, int (*send)(gpc_client *client, void *data), void *data);
 void ticket_open(gpc_client *client, ticket *self, uint64_t id);
+/* Opens it by calling Repeat, without waiting for anything. False if it must be submitted instead. */
+bool ticket_repeat(gpc_client *client, ticket *self, uint64_t id);
 void ticket_cancel(gpc_client *client, ticket *self);
 /* Has gpc_dispatch() report the progress and the end of a ticket that has been started. */
 void ticket_call_back(gpc_client *client, ticket *self, gpc_done_callback done, void *userdata);
@@ -39,6 +43,9 @@ void ticket_call_back(gpc_client *client, ticket *self, gpc_done_callback done, 
 void ticket_abandon(gpc_client *client, ticket *self);
 /* The same, and returns the outcome. */
 int ticket_wait(gpc_client *client, ticket *self);
+/* The ticket's; NULL after a failure. */
+json_object *ticket_report(ticket *self);
+void ticket_clear_report(ticket *self);
 /* Makes `self` idle at once. If it was open, the zeroed `heir` awaits that end in its place. */
 void ticket_hand_over(gpc_client *client, ticket *self, ticket *heir);
 /* Makes it idle at once; its end will go unheard. */

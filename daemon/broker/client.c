@@ -2,6 +2,7 @@
 
 #include "broker/buffer.h"
 #include "broker/dispatch.h"
+#include "broker/repeat.h"
 #include "broker/track.h"
 
 static char *program_of(pid_t pid)
@@ -24,6 +25,7 @@ int client_new(user *owner, void *peer, pid_t pid, client **created, failure *wh
         .pid = pid,
         .program = program_of(pid),
         .buffers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, buffer_unref),
+        .kept_jobs = repeat_table_new(),
         .charge = receipt,
     };
     g_queue_push_tail(&owner->clients, *created);
@@ -39,6 +41,7 @@ static void clear(void *data)
 {
     client *self = data;
     g_hash_table_unref(self->buffers);
+    g_hash_table_unref(self->kept_jobs);
     g_free(self->program);
 }
 
@@ -54,6 +57,7 @@ void client_leave(client *self)
     quota_refund(&self->charge);
     dispatch_cancel_client(self);
     track_forget_client(self);
+    g_hash_table_remove_all(self->kept_jobs);
     g_hash_table_remove_all(self->buffers);
     client_unref(self);
 }

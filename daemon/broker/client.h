@@ -8,7 +8,8 @@ struct client {
     void *peer; /* the bus layer's; NULL once the client has left */
     pid_t pid;
     char *program;
-    GHashTable *buffers; /* by id */
+    GHashTable *buffers;   /* by id */
+    GHashTable *kept_jobs; /* repeat.c */
     bool monitors;
     uint64_t last_turn;
     int64_t next_look_at_modules; /* roster.c */

@@ -2,6 +2,7 @@
 
 #include "broker/device.h"
 #include "broker/head.h"
+#include "broker/record.h"
 #include "broker/reuse.h"
 #include "broker/timing.h"
 
@@ -62,7 +63,7 @@ void job_await(job *self, size_t slot, job *inner, void (*resume)(job *self))
     inner->outer = self;
 }
 
-static bool has_open_inner(const job *self)
+bool job_has_open_inner(const job *self)
 {
     return self->inner[0].open || self->inner[1].open;
 }
@@ -90,6 +91,13 @@ void job_free(job *self)
     quota_refund(&self->charge);
     client_unref(self->client);
     g_free(self);
+}
+
+void job_take_id(job *self, uint64_t id)
+{
+    g_hash_table_remove(job_broker(self)->jobs, &self->id);
+    self->id = id;
+    g_hash_table_insert(job_broker(self)->jobs, &self->id, self);
 }
 
 broker *job_broker(const job *self)
@@ -176,35 +184,6 @@ void job_set_progress(job *self, double fraction)
         job_set_progress(self->outer, fraction);
 }
 
-static json_object *summarise(const job *self, const char *state)
-{
-    json_object *summary = json_object_new_object();
-    json_set_integer(summary, "id", (int64_t)self->id);
-    json_set_string(summary, "kind", job_kind_name(self->kind));
-    json_set_string(summary, "state", state);
-    json_set_integer(summary, "pid", self->client->pid);
-    json_set_string(summary, "program", self->client->program);
-    json_set_integer(summary, "time", (g_get_real_time() - g_get_monotonic_time() + self->submitted) / G_USEC_PER_SEC);
-    json_object *modules = json_add_array(summary, "modules");
-    for (size_t i = 0; i < self->node_count; i++)
-        json_object_array_add(modules, json_object_get(json_object_object_get(self->nodes[i].module, "name")));
-    json_object *output = json_member(self->request, "output", json_type_object);
-    if (output) {
-        json_set_integer(summary, "width", json_integer(output, "width", 0));
-        json_set_integer(summary, "height", json_integer(output, "height", 0));
-    }
-    return summary;
-}
-
-json_object *job_summarise(const job *self)
-{
-    bool waiting = self->place == &job_broker(self)->waiting, running = self->started || has_open_inner(self);
-    json_object *summary = summarise(self, running ? "running" : waiting ? "waiting" : "queued");
-    json_set_number(summary, "progress", self->progress);
-    json_set_string(summary, "device", self->device ? self->device->id : NULL);
-    return summary;
-}
-
 static void report_inwards(const job *self, json_object *report)
 {
     if (self->fills)
@@ -214,7 +193,7 @@ static void report_inwards(const job *self, json_object *report)
     size_t slot = self->outer->inner[1].open == self;
     self->outer->inner[slot].open = NULL;
     self->outer->inner[slot].report = json_object_get(report);
-    if (!has_open_inner(self->outer))
+    if (!job_has_open_inner(self->outer))
         job_wake(self->outer);
 }
 
@@ -226,13 +205,8 @@ void job_finish(job *self, json_object *report)
         return;
     }
     job_broker(self)->events->job_finished(self, report);
-    if (!self->call) {
-        AUTO_JSON *summary = summarise(self, json_string(report, "error", NULL) ? "failed" : "done");
-        json_object_object_foreach (report, key, value)
-            if (!g_str_equal(key, "statistics") && !g_str_equal(key, "results"))
-                json_set(summary, key, json_object_get(value));
-        user_remember_job(self->client->user, summary);
-    }
+    if (!self->call)
+        record_job(self, report);
     job_free(self);
 }
 
@@ -266,6 +240,14 @@ static double ms_since_submission(const job *self)
     return (double)(g_get_monotonic_time() - self->submitted) / 1000;
 }
 
+static void add_device_counts(json_object *report, double check_ms, int64_t tiles)
+{
+    if (tiles == 0)
+        return;
+    json_set_number(report, "check_ms", check_ms);
+    json_set_integer(report, "tiles", tiles);
+}
+
 void job_finish_run(job *self, const json_object *done, double worker_ms)
 {
     double node_ms[LIMIT_NODES];
@@ -283,9 +265,8 @@ void job_finish_run(job *self, const json_object *done, double worker_ms)
         json_set_number(entry, "ms", node_ms[i]);
     }
     json_set_number(report, "ms", ms_since_submission(self));
-    json_set_number(report, "check_ms", milliseconds(json_object_object_get(done, "check_ms")));
     int64_t tiles = json_integer(done, "tiles", 0);
-    json_set_integer(report, "tiles", CLAMP(tiles, 0, G_MAXINT32));
+    add_device_counts(report, milliseconds(json_object_object_get(done, "check_ms")), CLAMP(tiles, 0, G_MAXINT32));
     count_run(self, done);
     timing_note_run(self, worker_ms, node_ms);
     job_finish(self, report);
@@ -296,9 +277,8 @@ void job_finish_from(job *self, json_object *nodes, json_object *const reports[J
     AUTO_JSON *report = json_object_new_object();
     json_set(report, "nodes", nodes);
     json_set_number(report, "ms", ms_since_submission(self));
-    json_set_number(report, "check_ms",
-                    json_number(reports[0], "check_ms", 0) + json_number(reports[1], "check_ms", 0));
-    json_set_integer(report, "tiles", json_integer(reports[0], "tiles", 0) + json_integer(reports[1], "tiles", 0));
+    add_device_counts(report, json_number(reports[0], "check_ms", 0) + json_number(reports[1], "check_ms", 0),
+                      json_integer(reports[0], "tiles", 0) + json_integer(reports[1], "tiles", 0));
     if (parts)
         json_set(report, "parts", parts);
     job_finish(self, report);

@@ -34,7 +34,9 @@ struct job {
     uint64_t id;
     job_kind kind;
     client *client;
-    void *call; /* the bus layer's, where the end of the job is the answer to a call */
+    void *call;   /* the bus layer's, where the end of the job is the answer to a call */
+    void *repeat; /* the same for a repeat, which is in all else a job like any other */
+    bool is_kept; /* for repeats */
     charge charge;
     int64_t submitted; /* monotonic microseconds */
 
@@ -87,6 +89,9 @@ int job_new(client *owner, job_kind kind, job **created, failure *why);
 job *job_new_inner(const job *model, job_kind kind, json_object *request, size_t first, size_t count);
 /* Makes `self` wait for `inner`, which the caller dispatches. Its report will be in that slot. */
 void job_await(job *self, size_t slot, job *inner, void (*resume)(job *self));
+bool job_has_open_inner(const job *self);
+/* For a repeat of a job that has ended, before it is dispatched. */
+void job_take_id(job *self, uint64_t id);
 /* For a job that was never dispatched. */
 void job_free(job *self);
 
@@ -105,9 +110,6 @@ void job_add_fault(job *self, const device *where, const char *module, reason fa
 json_object *job_find_fault(const job *self, const device *where, const char *module);
 
 void job_set_progress(job *self, double fraction);
-
-/* An entry of Compute1.ListJobs. */
-json_object *job_summarise(const job *self);
 
 /* Each frees the job. */
 void job_finish(job *self, json_object *report);

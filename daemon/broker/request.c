@@ -10,9 +10,11 @@ typedef struct {
 } field;
 
 static const field job_fields[] = {
-    {"nodes", json_type_array},      {"input", json_type_object},  {"output", json_type_object},
-    {"tile", json_type_int},         {"device", json_type_string}, {"strict", json_type_boolean},
-    {"statistics", json_type_array}, {"replaces", json_type_int},  {0},
+    {"nodes", json_type_array},      {"input", json_type_object},
+    {"output", json_type_object},    {"tile", json_type_int},
+    {"device", json_type_string},    {"strict", json_type_boolean},
+    {"statistics", json_type_array}, {"replaces", json_type_int},
+    {"keep", json_type_boolean},     {0},
 };
 static const field node_fields[] = {
     {"module", json_type_string},
@@ -159,8 +161,6 @@ static int read_job(job *self, failure *why)
     self->strict = json_flag(self->request, "strict");
     self->replaces = (uint64_t)json_integer(self->request, "replaces", 0);
     json_object_object_del(self->request, "replaces");
-    json_object_object_del(self->request, "device");
-    json_object_object_del(self->request, "strict");
     self->pixels = load_pixels(self->request);
 
     reading from = {.job = self, .why = why};

@@ -3,6 +3,7 @@
 #include "broker/buffer.h"
 #include "broker/device.h"
 #include "broker/dispatch.h"
+#include "broker/lineup.h"
 #include "broker/recovery.h"
 #include "broker/roster.h"
 #include "broker/timing.h"
@@ -15,7 +16,8 @@ enum {
 
 struct runner {
     worker *worker;
-    GQueue queued, running;
+    lineup queued;
+    GQueue running;
     bool interrupted; /* the worker is being killed through no fault of its jobs */
     uv_timer_t idle, overdue;
     int64_t spawned, ticked; /* monotonic microseconds */
@@ -61,7 +63,7 @@ void runner_interrupt(device *host)
         worker_retire(self->worker, self->worker->phase == PHASE_OPENING);
         forget_worker(host);
     }
-    host->broker->changed |= self->queued.length > 0;
+    host->broker->changed |= lineup_any(&self->queued) != NULL;
 }
 
 void runner_leave_driver(device *host, const worker *spared)
@@ -73,56 +75,6 @@ void runner_leave_driver(device *host, const worker *spared)
 static void on_idle(uv_timer_t *timer)
 {
     runner_interrupt(timer->data);
-}
-
-/* After the cpu worker has died under several jobs, each runs alone, so that only the one at fault fails. */
-static bool runs_alone(const job *candidate)
-{
-    return candidate->cpu_mishaps > 0;
-}
-
-/* A caller gives up after 25 s, and a preview should not wait for its own app's export. */
-static bool overtakes(const job *candidate, const job *other)
-{
-    if (candidate->call || candidate->kind == JOB_MEASURE)
-        return !other->call && other->kind != JOB_MEASURE;
-    return turn_goes_before(candidate->pixels, other->pixels);
-}
-
-static bool may_start(const runner *self, const job *candidate)
-{
-    unsigned by_user = 0, by_client = 0;
-    bool goes_first = true;
-    for (const GList *link = self->running.head; link; link = link->next) {
-        const job *other = link->data;
-        if (runs_alone(other))
-            return false;
-        by_user += other->client->user == candidate->client->user;
-        by_client += other->client == candidate->client;
-        goes_first &= other->client->user != candidate->client->user || overtakes(candidate, other);
-    }
-    return quota_allows_turn(CHANNEL_MAX_TASKS, self->running.length, goes_first ? 0 : by_user, by_client);
-}
-
-static bool has_waited_longer(const client *a, const client *b)
-{
-    return a->user == b->user ? a->last_turn < b->last_turn : a->user->last_turn < b->user->last_turn;
-}
-
-static job *next_job(const runner *self)
-{
-    job *best = NULL;
-    for (const GList *link = self->queued.head; link && self->running.length < CHANNEL_MAX_TASKS; link = link->next) {
-        job *candidate = link->data;
-        if (runs_alone(candidate))
-            return self->running.length == 0 ? candidate : NULL;
-        const job *before = link->prev ? link->prev->data : NULL;
-        if (before && before->client == candidate->client && !overtakes(candidate, before))
-            continue;
-        if ((!best || has_waited_longer(candidate->client, best->client)) && may_start(self, candidate))
-            best = candidate;
-    }
-    return best;
 }
 
 static json_object *task_for(const job *next)
@@ -203,7 +155,7 @@ static void on_message(worker *from, const char *type, json_object *message)
     } else if (!g_str_equal(type, "progress")) {
         worker_kill(from, REASON_CRASHED, "the worker sent a message that makes no sense");
     }
-    if (owner->changed && host->runner->queued.length > 0)
+    if (owner->changed && lineup_any(&host->runner->queued))
         dispatch_again(owner); /* a new driver or a fault must not let the next in line start */
     advance(host);
 }
@@ -221,8 +173,8 @@ static void on_end(worker *ended)
     GQueue orphans = G_QUEUE_INIT;
     while (self->running.head)
         job_move(self->running.head->data, &orphans);
-    while (ended->phase == PHASE_OPENING && device_is_cpu(host) && self->queued.head)
-        job_move(self->queued.head->data, &orphans);
+    while (ended->phase == PHASE_OPENING && device_is_cpu(host) && lineup_any(&self->queued))
+        job_move(lineup_any(&self->queued), &orphans);
     if (!interrupted && !host->broker->stopping)
         recovery_after_death(ended, &orphans);
     while (orphans.head)
@@ -251,15 +203,15 @@ bool runner_is_open(const device *host)
 
 bool runner_is_busy(const device *host)
 {
-    return host->runner->queued.length + host->runner->running.length > 0;
+    return host->runner->running.length > 0 || lineup_any(&host->runner->queued);
 }
 
 static void advance(device *host)
 {
     runner *self = host->runner;
-    if (!self->worker && self->queued.length > 0 && !host->broker->stopping)
+    if (!self->worker && lineup_any(&self->queued) && !host->broker->stopping)
         runner_start(host);
-    for (job *next; worker_is_ready(self->worker) && (next = next_job(self));)
+    for (job *next; worker_is_ready(self->worker) && (next = lineup_next(&self->queued, &self->running));)
         start_job(self, next);
     if (!worker_is_ready(self->worker))
         return;
@@ -275,7 +227,7 @@ static void advance(device *host)
 void runner_enqueue(device *host, job *queued)
 {
     queued->device = host;
-    job_move(queued, &host->runner->queued);
+    lineup_add(&host->runner->queued, queued);
     advance(host);
 }
 

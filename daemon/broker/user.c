@@ -2,12 +2,7 @@
 
 #include <pwd.h>
 
-#include "broker/client.h"
 #include "broker/store.h"
-
-enum {
-    RECENT_JOBS = 32,
-};
 
 /* The system service keeps each user's rules where only that user can read them, so that a broker of the user's own
  * obeys them too, even those made with busctl while no library was there to copy them home. */
@@ -73,16 +68,9 @@ const char *user_name(user *self)
     return self->name;
 }
 
-void user_remember_job(user *self, json_object *summary)
+void user_note_runs(user *self, const json_object *nodes)
 {
-    g_queue_push_tail(&self->recent, json_object_get(summary));
-    if (self->recent.length > RECENT_JOBS)
-        json_object_put(g_queue_pop_head(&self->recent));
-    if (!g_str_equal(json_string(summary, "kind", ""), "run"))
-        return;
-
     store *history = self->broker->history;
-    json_object *nodes = json_member(summary, "nodes", json_type_array);
     int64_t now = g_get_real_time();
     for (size_t i = 0; i < json_length(nodes); i++) {
         json_object *node = json_object_array_get_idx(nodes, i);
@@ -94,9 +82,6 @@ void user_remember_job(user *self, json_object *summary)
         ledger_touch(note, now);
         history->dirty = true;
     }
-    for (GList *link = self->clients.head; link; link = link->next)
-        if (((const client *)link->data)->monitors)
-            self->broker->events->job_seen(link->data, summary);
 }
 
 json_object *user_last_run(const user *self, const char *module)

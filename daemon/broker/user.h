@@ -14,7 +14,7 @@ struct user {
     store *service_rules; /* outside the system service: what that holds for this user */
     quota quota;
     GQueue clients;
-    GQueue recent; /* summaries of jobs that ended */
+    GQueue recent; /* record.c */
     GQueue tracks; /* the one used last is first */
     uint64_t last_turn;
 };
@@ -26,8 +26,8 @@ viewpoint user_viewpoint(const user *self);
 /* Looked up once, since a directory service can be slow. */
 const char *user_name(user *self);
 
-/* Keeps the summary of a job that ended, and shows it to the user's monitors. */
-void user_remember_job(user *self, json_object *summary);
+/* Keeps each of a report's nodes as its module's last run. */
+void user_note_runs(user *self, const json_object *nodes);
 
 /* A copy of the report of the last node that ran this module, with its "time"; or NULL. */
 json_object *user_last_run(const user *self, const char *module);

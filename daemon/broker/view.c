@@ -272,17 +272,3 @@ int view_explain(client *asking, json_object *module, const char *wish, json_obj
     json_set(*explanation, "devices", cells);
     return 0;
 }
-
-json_object *view_jobs(const user *asking)
-{
-    json_object *views = json_object_new_array();
-    for (const GList *link = asking->recent.head; link; link = link->next)
-        json_object_array_add(views, json_object_get(link->data));
-    g_autoptr(GArray) ids = job_list_ids(asking->broker);
-    for (guint i = 0; i < ids->len; i++) {
-        const job *open = job_find(asking->broker, g_array_index(ids, uint64_t, i));
-        if (open->client->user == asking && !open->is_inner)
-            json_object_array_add(views, job_summarise(open));
-    }
-    return views;
-}

@@ -17,5 +17,4 @@ void view_add_hindrances(const user *asking, const device *where, const json_obj
                          json_object *verdicts);
 
 int view_explain(client *asking, json_object *module, const char *wish, json_object **explanation, failure *why);
-json_object *view_jobs(const user *asking);
 json_object *view_review(const user *asking);

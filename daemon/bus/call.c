@@ -134,27 +134,41 @@ int call_read_device(call *self, device **named, failure *why)
     return r < 0 ? r : device_select(self->broker, typed, named, why);
 }
 
-int call_answer(call *self, const char *type, json_object *value)
+static void reply_to(sd_bus_message *message, const char *type, json_object *value)
 {
-    AUTO_JSON *owned = value;
-    if (!sd_bus_message_get_expect_reply(self->message))
-        return 0;
-    if (variant_size(owned) > MOST_ANSWER_MIB << 20) {
+    if (!sd_bus_message_get_expect_reply(message))
+        return;
+    if (variant_size(value) > MOST_ANSWER_MIB << 20) {
         failure why;
         fail(&why, ERROR_LIMIT_EXCEEDED, "the answer would exceed %d MiB; lift some rules with `gpuctl enable`",
              MOST_ANSWER_MIB);
-        call_refuse(self, &why);
-        return 0;
+        refuse(message, &why);
+        return;
     }
     CLEANUP(sd_bus_message_unrefp) sd_bus_message *reply = NULL;
-    int r = sd_bus_message_new_method_return(self->message, &reply);
+    int r = sd_bus_message_new_method_return(message, &reply);
     if (r >= 0 && type)
-        r = variant_append(reply, type, owned);
+        r = variant_append(reply, type, value);
     if (r >= 0)
         r = sd_bus_send(NULL, reply, NULL);
     if (r < 0)
-        sd_bus_reply_method_errno(self->message, r, NULL);
+        sd_bus_reply_method_errno(message, r, NULL);
+}
+
+int call_answer(call *self, const char *type, json_object *value)
+{
+    reply_to(self->message, type, value);
+    json_object_put(value);
     return 0;
+}
+
+void call_reply_with_report(sd_bus_message *message, json_object *report)
+{
+    const char *error = json_string(report, "error", NULL);
+    if (error)
+        sd_bus_reply_method_error(message, &SD_BUS_ERROR_MAKE_CONST(error, json_string(report, "message", "")));
+    else
+        reply_to(message, "a{sv}", report);
 }
 
 static void on_saved(void *data, const failure *why)
@@ -188,13 +202,8 @@ int call_answer_with_job(call *self, job *brief)
 void call_end_with_job(const job *ended, json_object *report)
 {
     call *self = ended->call;
-    const char *error = json_string(report, "error", NULL);
-    if (error) {
-        sd_bus_reply_method_error(self->message, &SD_BUS_ERROR_MAKE_CONST(error, json_string(report, "message", "")));
-    } else {
-        if (self->method->after_job)
-            self->method->after_job(ended, report);
-        call_answer(self, "a{sv}", json_object_get(report));
-    }
+    if (self->method->after_job && !json_string(report, "error", NULL))
+        self->method->after_job(ended, report);
+    call_reply_with_report(self->message, report);
     call_unref(self);
 }

@@ -4,8 +4,9 @@
 #include "base/variant.h"
 #include "broker/buffer.h"
 #include "broker/dispatch.h"
+#include "broker/record.h"
+#include "broker/repeat.h"
 #include "broker/request.h"
-#include "broker/view.h"
 #include "bus/interfaces.h"
 #include "bus/peer.h"
 
@@ -49,6 +50,9 @@ static int start(call *self, job_kind kind, failure *why)
     if (kind == JOB_MEASURE)
         return call_answer_with_job(self, created);
 
+    if (kind == JOB_RUN && json_flag(description, "keep"))
+        repeat_keep(created);
+
     /* The worker is set going first, but the id must go out before the job's end, which may come at once. */
     self->service->submission = self;
     self->service->submitted_id = created->id;
@@ -60,6 +64,30 @@ static int start(call *self, job_kind kind, failure *why)
 static int submit(call *self, failure *why)
 {
     return start(self, JOB_RUN, why);
+}
+
+static int repeat(call *self, failure *why)
+{
+    uint64_t id;
+    job *created;
+    int r = call_read(self, why, "t", &id);
+    if (r >= 0)
+        r = repeat_make_job(self->client, id, &created, why);
+    if (r < 0)
+        return r;
+    created->repeat = sd_bus_message_ref(self->message);
+    dispatch_new_job(created);
+    return 0;
+}
+
+static int forget(call *self, failure *why)
+{
+    uint64_t id;
+    int r = call_read(self, why, "t", &id);
+    if (r < 0)
+        return r;
+    repeat_forget(self->client, id);
+    return call_answer(self, NULL, NULL);
 }
 
 static int measure(call *self, failure *why)
@@ -88,7 +116,7 @@ static int cancel(call *self, failure *why)
 
 static int list_jobs(call *self, G_GNUC_UNUSED failure *why)
 {
-    return call_answer(self, "aa{sv}", view_jobs(self->client->user));
+    return call_answer(self, "aa{sv}", record_list(self->client->user));
 }
 
 static int monitor(call *self, failure *why)
@@ -104,10 +132,16 @@ static int monitor(call *self, failure *why)
 void compute_announce_end(const job *ended, json_object *report)
 {
     answer_submission(service_of(job_broker(ended)), ended->id);
-    if (ended->call)
+    if (ended->is_kept)
+        json_set_flag(report, "kept", true);
+    if (ended->call) {
         call_end_with_job(ended, report);
-    else
+    } else if (ended->repeat) {
+        call_reply_with_report(ended->repeat, report);
+        sd_bus_message_unref(ended->repeat);
+    } else {
         peer_signal(ended->client, "JobFinished", ended->id, "a{sv}", report);
+    }
 }
 
 void compute_announce_progress(const job *running)
@@ -127,6 +161,8 @@ const sd_bus_vtable compute_vtable[] = {
     METHOD("RegisterBuffer", ("h", memfd), ("t", buffer), register_buffer),
     METHOD("ReleaseBuffer", ("t", buffer), (NULL), release_buffer),
     METHOD("Submit", ("a{sv}", job), ("t", id), submit),
+    METHOD("Repeat", ("t", id), ("a{sv}", report), repeat),
+    METHOD("Forget", ("t", id), (NULL), forget),
     METHOD("Measure", ("a{sv}", job), ("a{sv}", geometry), measure),
     METHOD("Analyse", ("a{sv}", job), ("t", id), analyse),
     METHOD("Cancel", ("t", id), (NULL), cancel),

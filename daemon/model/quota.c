@@ -12,6 +12,7 @@ static const struct {
     [QUOTA_BUFFERS] = {4096, "registered buffers", "release some"},
     [QUOTA_BYTES] = {UINT64_C(256) << 30, "bytes of registered buffers", "release some, or work in tiles"},
     [QUOTA_JOBS] = {4096, "open jobs", "wait for some to end"},
+    [QUOTA_KEPT_JOBS] = {1024, "jobs that are kept for repeats", "forget some"},
     [QUOTA_TRACKS] = {256, "chains whose heads are kept", "release some frozen images"},
     [QUOTA_KEPT_BYTES] = {LIMIT_KEPT_BYTES, "bytes of kept results", "release some frozen images"},
 };

@@ -23,6 +23,7 @@ typedef enum {
     QUOTA_BUFFERS,
     QUOTA_BYTES,
     QUOTA_JOBS,
+    QUOTA_KEPT_JOBS,
     QUOTA_TRACKS,
     QUOTA_KEPT_BYTES,
     QUOTA_KINDS,

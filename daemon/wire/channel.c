@@ -1,6 +1,7 @@
 #include "wire/channel.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -35,12 +36,11 @@ int channel_send(int socket, json_object *message, int fd)
     return TEMP_FAILURE_RETRY(sendmsg(socket, &header, MSG_NOSIGNAL)) < 0 ? -errno : 0;
 }
 
-int channel_receive(int socket, json_object **message, int *fd)
+int channel_read(int socket, char text[static CHANNEL_MAX_MESSAGE], int *fd)
 {
-    char text[CHANNEL_MAX_MESSAGE];
     fd_control control;
     struct msghdr header = {
-        .msg_iov = &(struct iovec){text, sizeof text - 1},
+        .msg_iov = &(struct iovec){text, CHANNEL_MAX_MESSAGE - 1},
         .msg_iovlen = 1,
         .msg_control = &control,
         .msg_controllen = CMSG_LEN(sizeof(int)), /* the kernel drops any further fd */
@@ -54,13 +54,31 @@ int channel_receive(int socket, json_object **message, int *fd)
         memcpy(&received, CMSG_DATA(&control.header), sizeof received);
 
     text[length] = '\0';
-    AUTO_JSON *parsed = json_tokener_parse(text);
-    if (!json_object_is_type(parsed, json_type_object))
-        return -EBADMSG;
-    *message = json_object_get(parsed);
     if (fd) {
         *fd = received;
         received = -1;
     }
     return 1;
+}
+
+json_object *channel_parse(const char *text)
+{
+    static GPrivate own_tokener = G_PRIVATE_INIT((GDestroyNotify)json_tokener_free);
+    json_tokener *tokener = g_private_get(&own_tokener);
+    if (!tokener)
+        g_private_set(&own_tokener, tokener = json_tokener_new());
+    AUTO_JSON *parsed = json_tokener_parse_ex(tokener, text, -1);
+    json_tokener_reset(tokener);
+    return json_object_is_type(parsed, json_type_object) ? json_object_get(parsed) : NULL;
+}
+
+int channel_receive(int socket, json_object **message, int *fd)
+{
+    char text[CHANNEL_MAX_MESSAGE];
+    int r = channel_read(socket, text, fd);
+    if (r <= 0 || (*message = channel_parse(text)))
+        return r;
+    if (fd)
+        close_fd(fd);
+    return -EBADMSG;
 }

@@ -19,3 +19,7 @@ int channel_send(int socket, json_object *message, int fd);
 /* 1 with a message, 0 once the peer has gone, -EAGAIN if a non-blocking socket is empty, -EBADMSG for anything but an
  * object. `*fd` is -1 or the caller's to close; with `fd` NULL any that came is closed. */
 int channel_receive(int socket, json_object **message, int *fd);
+
+/* The two halves of that. The second gives NULL for anything but an object. */
+int channel_read(int socket, char text[static CHANNEL_MAX_MESSAGE], int *fd);
+json_object *channel_parse(const char *text);

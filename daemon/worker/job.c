@@ -228,8 +228,11 @@ int job_run(gpc_plan *plan, const json_object *job)
 void job_report_times(const gpc_plan *plan)
 {
     json_object *times = json_add_array(plan->work->reply, "ms");
-    for (guint i = 0; i < plan->nodes->len; i++)
-        json_object_array_add(times, json_object_new_double(plan_node(plan, (int)i)->ms));
+    for (guint i = 0; i < plan->nodes->len; i++) {
+        char text[32]; /* printing and parsing 17 digits would show in a small job's time */
+        g_snprintf(text, sizeof text, "%llde-5", llround(1e5 * plan_node(plan, (int)i)->ms));
+        json_object_array_add(times, json_object_new_double_s(plan_node(plan, (int)i)->ms, text));
+    }
 }
 
 static void describe_canvas(json_object *description, gpc_picture picture)

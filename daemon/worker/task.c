@@ -5,7 +5,11 @@
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "worker/inbox.h"
 
 enum {
     PROGRESS_INTERVAL_US = 100000,
@@ -14,10 +18,13 @@ enum {
     HEAP_KEPT_BYTES = 32 << 20,
 };
 
-/* Threads take turns at reading the channel, and the one that reads a task runs it: no hand-over adds latency. */
+/* The thread that reads a task runs it, so no hand-over adds latency. epoll wakes one thread at a time, only when there
+ * is a message, and the one that came back last: its caches and its OpenMP team are warm. */
 static struct {
     const task_handler *handlers;
+    int arrivals; /* an epoll set */
     GMutex reading;
+    bool ended;
     GMutex listing;
     GCond listed; /* a task has ended or been cancelled */
     GList *running;
@@ -31,6 +38,7 @@ void worker_start(void)
     mallopt(M_MMAP_THRESHOLD, HEAP_KEPT_BYTES);
     mallopt(M_TRIM_THRESHOLD, HEAP_KEPT_BYTES);
     mallopt(M_ARENA_MAX, 2);
+    mallopt(M_MXFAST, 0);
 }
 
 void worker_send(json_object *message)
@@ -140,37 +148,55 @@ static void set_running(task *self, bool running)
     }
 }
 
-/* Does all that must happen in the order of the messages. False once the broker has gone. */
-static bool take_task(task *self)
+static void watch_channel(int operation)
+{
+    epoll_ctl(server.arrivals, operation, CHANNEL_WORKER_FD, &(struct epoll_event){.events = EPOLLIN | EPOLLONESHOT});
+}
+
+/* Does all that must happen in the order of the messages. 1 for a task, 0 for any other, -1 once the broker is gone. */
+static int take_message(task *self)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&server.reading);
-    for (;;) {
-        AUTO_JSON *message = NULL;
-        CLEANUP(close_fd) int fd = -1;
-        if (channel_receive(CHANNEL_WORKER_FD, &message, &fd) <= 0) {
-            cancel(true, 0);
-            alarm(EXIT_GRACE_SECONDS); /* a task may be stuck in a driver */
-            return false;
-        }
-        const char *type = json_string(message, "type", "");
-        if (g_str_equal(type, "map")) {
-            buffer_map(json_integer(message, "buffer", -1), fd, json_integer(message, "size", 0));
-        } else if (g_str_equal(type, "unmap")) {
-            buffer_unmap(json_integer(message, "buffer", -1));
-        } else if (g_str_equal(type, "cancel")) {
-            cancel(false, json_integer(message, "task", -1));
-        } else {
-            *self = (task){.id = json_integer(message, "task", -1),
-                           .request = json_object_get(message),
-                           .reply = json_object_new_object(),
-                           .buffers = g_ptr_array_new_with_free_func(buffer_release),
-                           .pixels = json_number(message, "pixels", 0),
-                           .progress_due = g_get_monotonic_time() + PROGRESS_INTERVAL_US};
-            hold_buffers(self->buffers, message);
-            set_running(self, true);
-            return true;
-        }
+    CLEANUP(close_fd) int fd = -1;
+    AUTO_JSON *message = server.ended ? NULL : inbox_take(&fd);
+    if (!message) {
+        server.ended = true;
+        shutdown(CHANNEL_WORKER_FD, SHUT_RD); /* so that it stays readable for the other threads */
+        cancel(true, 0);
+        alarm(EXIT_GRACE_SECONDS); /* a task may be stuck in a driver */
+        return -1;
     }
+    const char *type = json_string(message, "type", "");
+    if (g_str_equal(type, "map")) {
+        buffer_map(json_integer(message, "buffer", -1), fd, json_integer(message, "size", 0));
+    } else if (g_str_equal(type, "unmap")) {
+        buffer_unmap(json_integer(message, "buffer", -1));
+    } else if (g_str_equal(type, "cancel")) {
+        cancel(false, json_integer(message, "task", -1));
+    } else {
+        *self = (task){.id = json_integer(message, "task", -1),
+                       .request = json_object_get(message),
+                       .reply = json_object_new_object(),
+                       .buffers = g_ptr_array_new_with_free_func(buffer_release),
+                       .pixels = json_number(message, "pixels", 0),
+                       .progress_due = g_get_monotonic_time() + PROGRESS_INTERVAL_US};
+        hold_buffers(self->buffers, message);
+        set_running(self, true);
+        return 1;
+    }
+    return 0;
+}
+
+static bool take_task(task *self)
+{
+    int r = 0;
+    while (r == 0) {
+        if (epoll_wait(server.arrivals, &(struct epoll_event){0}, 1, -1) <= 0)
+            continue;
+        r = take_message(self);
+        watch_channel(EPOLL_CTL_MOD);
+    }
+    return r > 0;
 }
 
 static int handle(task *self)
@@ -188,7 +214,7 @@ static void *serve(void *unused)
     while (take_task(&current)) {
         task_answer(&current, handle(&current));
         set_running(&current, false);
-        json_object_put(current.request);
+        inbox_give_back(current.request);
         g_ptr_array_unref(current.buffers);
     }
     return unused;
@@ -197,6 +223,10 @@ static void *serve(void *unused)
 void worker_serve(const task_handler *handlers)
 {
     server.handlers = handlers;
+    server.arrivals = epoll_create1(EPOLL_CLOEXEC);
+    if (server.arrivals < 0)
+        g_error("cannot wait for tasks: %s", g_strerror(errno));
+    watch_channel(EPOLL_CTL_ADD);
     /* With this thread there is one more than there are tasks, so a `cancel` is always read. */
     GThread *threads[CHANNEL_MAX_TASKS];
     for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)

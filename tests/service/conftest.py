@@ -1,11 +1,12 @@
 import contextlib
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support import ServiceError
+from support import ServiceError, wait_until
 
 
 @pytest.fixture
@@ -32,6 +33,8 @@ def stalled():
     def stall(service):
         [worker] = service.workers("gpucompute-cpu")
         os.kill(worker, signal.SIGSTOP)
+        wait_until(lambda: all("\tT (stopped)" in path.read_text()  # each thread stops when it next runs
+                               for path in Path(f"/proc/{worker}/task").glob("*/status")))
         try:
             yield worker
         finally:

@@ -144,3 +144,41 @@ def test_an_idle_service_does_not_wake(machine, service):
         return switches() == before
 
     assert wait_until(stays_asleep, timeout=20)
+
+
+def test_a_preview_does_not_queue_behind_its_own_clients_export(machine, service, picture, stalled):
+    client = machine.connect()
+    large, small = [(client.blank(shape), "exposure", client.blank(shape)) for shape in [(200, 300), (20, 30)]]
+    with stalled(service):
+        jobs = [client.submit(*job) for job in [large] * 6 + [small] * 2]
+        assert [states(client)[job][0] for job in jobs] == list("rrrrqqrq")
+    assert all(client.wait(job) for job in jobs)
+
+
+def test_a_kept_job_is_repeated_on_the_pixels_of_the_moment_until_it_is_forgotten(machine, service, picture, refused):
+    client, other = machine.connect(), machine.connect()
+    source, output = client.image(picture[..., :3]), client.blank((20, 30, 3))
+    once, kept = (client.submit(source, "exposure:ev=1", output, keep=keep) for keep in (False, True))
+    assert "kept" not in client.wait(once) and client.wait(kept)["kept"]
+    for level in (1, 3):
+        source.pixels[...] = level
+        assert client.call("Compute1.Repeat", "t", kept)["nodes"][0]["module"] == "exposure"
+        assert (output.pixels == 2 * level).all()
+    for caller, job in [(client, once), (other, kept)]:
+        with refused("UnknownJob", "no kept job"):
+            caller.call("Compute1.Repeat", "t", job)
+    client.release(source)
+    with refused("BadBuffer"):
+        client.call("Compute1.Repeat", "t", kept)
+    client.call("Compute1.Forget", "t", kept)
+    with refused("UnknownJob"):
+        client.call("Compute1.Repeat", "t", kept)
+
+
+def test_a_job_that_is_still_open_is_not_repeated(machine, service, picture, stalled, refused):
+    client = machine.connect()
+    with stalled(service):
+        job = client.submit(client.image(picture), "exposure", client.blank(picture.shape), keep=True)
+        with refused("InvalidJob", "still open"):
+            client.call("Compute1.Repeat", "t", job)
+    client.wait(job)

@@ -193,3 +193,48 @@ SCENARIO(while_the_service_is_away_calls_fail_clearly)
     OK(gpc_job_run(job, in, out));
     CHECK(is_scaled(out, in, 2));
 }
+
+SCENARIO(a_job_that_is_run_again_and_again_follows_each_change_and_a_restart)
+{
+    AUTO(image) *in = pattern(8, 8, 0), *other = pattern(8, 8, 1), *out = blank(8, 8);
+    AUTO(job) *job = job_of("exposure", "ev=1");
+    for (int run = 0; run < 16; run++) {
+        if (run == 4)
+            OK(gpc_job_set_parameters(job, 1, "ev=2"));
+        if (run == 12 && strcmp(getenv("GPUCOMPUTE_BUS"), "private") != 0)
+            ask_test_to("restart");
+        *pixel(in, 0, 0) = (float)run;
+        OK(gpc_job_run(job, run < 8 ? in : other, out));
+        CHECK(is_scaled(out, run < 8 ? in : other, run < 4 ? 2 : 4));
+        CHECK(gpc_info_length(gpc_info_get(gpc_job_report(job), "nodes")) == 1);
+    }
+}
+
+SCENARIO(repeated_jobs_can_be_many_and_can_be_replaced_cancelled_and_freed)
+{
+    enum {
+        JOBS = 150
+    };
+    AUTO(image) *in = pattern(8, 8, 0), *out = blank(8, 8);
+    gpc_job *jobs[JOBS];
+    ending noted = {0};
+    for (int round = 1; round <= 4; round++) {
+        for (int i = 0; i < JOBS; i++) {
+            jobs[i] = round == 1 ? job_of("exposure", "ev=1") : jobs[i];
+            OK(gpc_job_submit(jobs[i], in, out, note_ending, &noted));
+            if (round == 4)
+                OK(gpc_job_replace(jobs[i], in, out, note_ending, &noted));
+        }
+        dispatch_until(&noted.calls, round * JOBS);
+        CHECK(noted.calls == round * JOBS && noted.result == 0);
+    }
+    for (int i = 0; i < JOBS; i++) {
+        OK(gpc_job_submit(jobs[i], in, out, note_ending, &noted));
+        if (i % 2)
+            OK(gpc_job_cancel(jobs[i]));
+        gpc_job_free(jobs[i]);
+    }
+    AUTO(info) * status;
+    OK(gpc_get_status(client, &status));
+    CHECK(gpc_info_number(status, "jobs") == 0 && is_scaled(out, in, 2));
+}

@@ -1,0 +1,15 @@
+/* Descriptions that are kept under their job's id, to be run again. Sending and reading one costs a small job more than
+ * its pixels do. They hold no buffer, and are checked anew each time. */
+#pragma once
+
+#include "broker/job.h"
+
+/* The table that a client keeps them in. */
+GHashTable *repeat_table_new(void);
+
+/* Sets `is_kept`, unless the user has too many. */
+void repeat_keep(job *first);
+void repeat_forget(client *owner, uint64_t id);
+
+/* A run with the same id, yet to be dispatched. */
+int repeat_make_job(client *owner, uint64_t id, job **created, failure *why);
