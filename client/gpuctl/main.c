@@ -8,7 +8,7 @@
 #include "gpuctl/complete.h"
 
 const command apply_command = {{"apply", .summary = "Run modules on photos"}, .helper = "gpucompute-apply"};
-const command compare_command = {{"compare", .summary = "Measure how two pictures differ"},
+const command compare_command = {{"compare", .summary = "Show how two devices' results differ"},
                                  .helper = "gpucompute-apply"};
 
 static const command *const commands[] = {

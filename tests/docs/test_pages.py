@@ -47,6 +47,7 @@ def test_the_examples_of_the_man_page_work(reader, prefix):
     text = reader.types(f"MANWIDTH=200 man --local-file {prefix}/share/man/man1/gpuctl.1").stdout
     examples = re.findall(r"^ {9,}(gpuctl [a-z]+ [^A-Z\[\n][^\[\n]*)$", text, re.M)
     assert len(examples) >= 5
+    examples = [example for example in examples if "darktable" not in example]  # tests/layer starts that
     for example in sorted(examples, key=lambda example: example.split()[1]):  # jobs before rules and faults
         reader.types(example)
 
