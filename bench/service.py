@@ -50,7 +50,8 @@ class Machine:
 
     @contextlib.contextmanager
     def process(self, *command: str | Path) -> Iterator["subprocess.Popen[bytes]"]:
-        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE) as started:
+        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as started:
             try:
                 yield started
             finally:
@@ -112,8 +113,8 @@ def auto(machine: Machine) -> Iterator[Row]:
     if posed:
         (machine.scratch / "faults").write_text("[gpu]\ndo=pose\ntype=4\n")
         machine.environment.update(OPENCL_LAYERS=str(layer), GPC_FAULTS=str(machine.scratch / "faults"))
-    cases = [("exposure", 256, 256, None), ("exposure", 4000, 3000, None), ("bilateral", 2000, 1500, None)]
-    for module, width, height, threads in cases + [("bilateral", 2000, 1500, "1")] * posed:
+    cases = [("exposure", 256, 256, None), ("exposure", 4000, 3000, None), ("filmicrgb", 3000, 2000, None)]
+    for module, width, height, threads in cases + [("filmicrgb", 3000, 2000, "1")] * posed:
         machine.environment.update({"OMP_NUM_THREADS": threads} if threads else {})
         (machine.scratch / "state/gpucompute/costs.json").unlink(missing_ok=True)
         with machine.service():

@@ -12,6 +12,7 @@
 
 enum {
     CANCEL_TICKS = 5,
+    REST_MS = 2000,
 };
 
 struct runner {
@@ -74,7 +75,12 @@ void runner_leave_driver(device *host, const worker *spared)
 
 static void on_idle(uv_timer_t *timer)
 {
-    runner_interrupt(timer->data);
+    device *host = timer->data;
+    AUTO_JSON *rest = channel_message("rest");
+    if (device_is_cpu(host))
+        worker_send(host->runner->worker, rest, -1);
+    else /* so that a laptop's GPU can sleep */
+        runner_interrupt(host);
 }
 
 static json_object *task_for(const job *next)
@@ -220,8 +226,8 @@ static void advance(device *host)
     worker_watch(self->worker, busy ? host->broker->settings.hang_ms : 0);
     if (busy)
         uv_timer_stop(&self->idle);
-    else if (!device_is_cpu(host)) /* so that a laptop's GPU can sleep */
-        uv_timer_start(&self->idle, on_idle, host->broker->settings.worker_idle_ms, 0);
+    else
+        uv_timer_start(&self->idle, on_idle, device_is_cpu(host) ? REST_MS : host->broker->settings.worker_idle_ms, 0);
 }
 
 void runner_enqueue(device *host, job *queued)

@@ -23,17 +23,29 @@ static bool has_earned_trial(const figure *own, estimate expected, double loss)
     return own && own->passed_over_ms * (expected.least < expected.ms ? DOUBTFUL_ALLOWANCE : TRIAL_ALLOWANCE) >= loss;
 }
 
-static bool is_due(const option *candidate, const load *work, double best_ms)
+/* Of the job, for a trial: as much as it should manage in the time that the rest takes. 1 for all of it. */
+static double trial_share(const choice *self, const load *work, double expected_ms, double best_ms)
+{
+    if (!self->may_split || work->pixels < LEAST_SPLIT_PIXELS || (isfinite(expected_ms) && expected_ms <= 2 * best_ms))
+        return 1;
+    double share = isinf(expected_ms) ? BAND_SHARE : best_ms / expected_ms;
+    return MAX(share, LEAST_BAND_PIXELS / work->pixels);
+}
+
+static bool is_due(const choice *self, const option *candidate, const load *work, double best_ms)
 {
     estimate expected = candidate->expected;
     if (candidate->busy)
         return false;
-    if (expected.samples == 0 || (expected.samples == 1 && !candidate->closed)) /* a first run loads and allocates */
+    /* A first run loads and allocates, and a narrow band may time little but overhead. */
+    if (expected.samples == 0 || ((expected.samples == 1 || expected.is_falling) && !candidate->closed))
         return true;
-    double loss = choice_total_ms(candidate) - best_ms;
-    const figure *own = figures_find(candidate->venue.own, forecast_key(work, &candidate->venue));
-    /* Next to no loss is no reason to take turns, which would keep both devices awake. */
-    return loss < expected.ms - expected.least || has_earned_trial(own, expected, MAX(loss, best_ms / 4));
+    double loss = choice_total_ms(candidate) - best_ms, share = trial_share(self, work, expected.ms, best_ms);
+    if (loss < expected.ms - expected.least)
+        return true;
+    /* A band is reckoned as if nothing ran beside it. A close race is no reason to keep both devices awake. */
+    loss = share < 1 ? choice_total_ms(candidate) - (1 - share) * expected.ms : MAX(loss, best_ms / 4);
+    return has_earned_trial(figures_find(candidate->venue.own, forecast_key(work, &candidate->venue)), expected, loss);
 }
 
 static int quickest(const choice *self, int except)
@@ -50,15 +62,10 @@ static bool try_another(choice *self, const load *work)
     for (size_t turn = 1; turn <= self->count; turn++) {
         int index = (int)(turn % self->count); /* cpu last */
         const option *candidate = &self->options[index];
-        if (index == self->first || !is_due(candidate, work, self->ms))
+        if (index == self->first || !is_due(self, candidate, work, self->ms))
             continue;
-        if (self->may_split && work->pixels >= LEAST_SPLIT_PIXELS &&
-            (isinf(candidate->expected.ms) || candidate->expected.ms > 2 * self->ms)) {
-            self->second = index;
-            self->share = MAX(BAND_SHARE, LEAST_BAND_PIXELS / work->pixels);
-        } else {
-            self->first = index;
-        }
+        self->share = trial_share(self, work, candidate->expected.ms, self->ms);
+        *(self->share < 1 ? &self->second : &self->first) = index;
         return true;
     }
     return false;
@@ -97,7 +104,8 @@ static void consider_split(choice *self, const load *work)
     const figure *own = figures_find(second->venue.own, key);
     estimate seen = figures_estimate(second->venue.own, key);
     double opening = choice_total_ms(second) - second->expected.ms;
-    if (is_due(&self->options[self->first], work, isfinite(seen.ms) ? seen.ms : pair.ideal_ms) && !(seen.ms > self->ms))
+    if (is_due(self, &self->options[self->first], work, isfinite(seen.ms) ? seen.ms : pair.ideal_ms) &&
+        !(seen.ms > self->ms))
         return;
     bool wins = seen.least + opening < SPLIT_GAIN * self->ms;
     if (!wins && seen.samples != 1 && !has_earned_trial(own, seen, MAX(seen.ms + opening - self->ms, self->ms / 4)))
@@ -142,10 +150,10 @@ int choice_commit(const choice *self, const load *work)
     for (int i = 0; i < (int)self->count; i++) {
         const option *each = &self->options[i];
         figures *table = each->venue.own;
-        note_use(table, forecast_key(work, &each->venue), !is_split && (i == self->first || i == self->second),
-                 self->ms);
+        bool used = i == self->first || i == self->second;
+        note_use(table, forecast_key(work, &each->venue), used && !is_split, self->ms);
         /* As with renting skis: opening it once that much is lost never costs more than twice the least. */
-        table->forgone_ms = each->closed ? table->forgone_ms + MAX(self->ms - each->expected.ms, 0) : 0;
+        table->forgone_ms = each->closed && !used ? table->forgone_ms + MAX(self->ms - each->expected.ms, 0) : 0;
         if (table->forgone_ms > table->opening_ms)
             missed = i;
     }

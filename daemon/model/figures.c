@@ -10,7 +10,7 @@ enum {
     KEPT_NUMBERS = 6, /* on disk, before the rates */
 };
 
-static const double DOUBT = 1.5;
+static const double DOUBT = 1.5, FALL = 0.85;
 
 figures *figures_new(void)
 {
@@ -82,10 +82,10 @@ void figures_add(figures *self, figure_key key, double ms)
     found->passed_over_ms = 0;
 }
 
-static double rate_of(const figure *known)
+static double least_rate(const figure *known, int from_sample)
 {
     double least = INFINITY;
-    for (int i = 0; i < known->samples; i++)
+    for (int i = from_sample; i < known->samples; i++)
         least = MIN(least, known->rates[i]);
     return least;
 }
@@ -113,12 +113,12 @@ estimate figures_estimate(const figures *self, figure_key key)
     if (!nearest)
         return (estimate){.ms = INFINITY};
 
-    double ms = rate_of(nearest) * key.pixels, doubt = away > 0 || nearest->samples < SETTLED_SAMPLES ? DOUBT : 1;
+    double ms = least_rate(nearest, 0) * key.pixels, doubt = away > 0 || nearest->samples < SETTLED_SAMPLES ? DOUBT : 1;
     if (size > nearest->size) /* a smaller job's time may have been all overhead */
         doubt = MAX(doubt, key.pixels / nearest->key.pixels);
     if (nearest->key.variant != key.variant)
         doubt *= DOUBT;
-    return (estimate){ms, ms / doubt, nearest->samples};
+    return (estimate){ms, ms / doubt, nearest->samples, away == 0 && nearest->rates[0] < FALL * least_rate(nearest, 1)};
 }
 
 static int compare_use(const void *a, const void *b)

@@ -39,6 +39,7 @@ typedef struct {
     double ms;    /* INFINITY if nothing is known */
     double least; /* what it may yet turn out to be, given how few samples there are and how alike they were */
     int samples;
+    bool is_falling; /* the newest sample is well below the others */
 } estimate;
 
 figures *figures_new(void);

@@ -35,7 +35,7 @@ estimate forecast_time(const load *work, const venue *where)
     sum = figures_estimate(where->own, transfer_key(work));
     for (size_t i = 0; i < work->count; i++) {
         estimate part = figures_estimate(where->off >> i & 1 ? where->cpu : where->own, node_key(work, i));
-        sum = (estimate){sum.ms + part.ms, sum.least + part.least, MIN(sum.samples, part.samples)};
+        sum = (estimate){sum.ms + part.ms, sum.least + part.least, MIN(sum.samples, part.samples), false};
     }
     sum.least = isfinite(sum.ms) ? MIN(sum.least, 0.7 * sum.ms) : 0; /* nodes of one chain share work */
     return sum;

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -22,6 +23,7 @@ enum {
  * is a message, and the one that came back last: its caches and its OpenMP team are warm. */
 static struct {
     const task_handler *handlers;
+    char *heap;   /* where it ended at the start */
     int arrivals; /* an epoll set */
     GMutex reading;
     bool ended;
@@ -37,8 +39,18 @@ void worker_start(void)
     /* Fresh pages for every job's rows would cost a small job more than its work. */
     mallopt(M_MMAP_THRESHOLD, HEAP_KEPT_BYTES);
     mallopt(M_TRIM_THRESHOLD, HEAP_KEPT_BYTES);
-    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_ARENA_MAX, 1); /* malloc_trim() gives back the top of no other */
     mallopt(M_MXFAST, 0);
+    server.heap = sbrk(0);
+}
+
+static void give_back_memory(void)
+{
+    /* Where planes asked for huge pages, the kernel would fill the gaps in again. */
+    char *start = server.heap + -(uintptr_t)server.heap % (uintptr_t)getpagesize(), *end = sbrk(0);
+    if (end > start)
+        madvise(start, (size_t)(end - start), MADV_NOHUGEPAGE);
+    malloc_trim(0);
 }
 
 void worker_send(json_object *message)
@@ -171,6 +183,8 @@ static int take_message(task *self)
         buffer_map(json_integer(message, "buffer", -1), fd, json_integer(message, "size", 0));
     } else if (g_str_equal(type, "unmap")) {
         buffer_unmap(json_integer(message, "buffer", -1));
+    } else if (g_str_equal(type, "rest")) {
+        give_back_memory();
     } else if (g_str_equal(type, "cancel")) {
         cancel(false, json_integer(message, "task", -1));
     } else {

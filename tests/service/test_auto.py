@@ -1,5 +1,7 @@
 """`auto` never waits for a compiler, yet short commands come to reach a GPU. PoCL poses as one."""
 import json
+import os
+import signal
 
 from drivers.faults import DEDICATED_GPU, Faults
 
@@ -66,3 +68,17 @@ def test_no_job_waits_behind_the_repeated_test_of_a_module_that_failed(make_mach
     assert client.run(picture, "exposure", device="opencl")[1][0]["reason"] == "wrong-pixels"
     client.wait_until(lambda: faults.calls("source").count("exposure") == 2)
     assert client.run(picture, "gaussian", device="opencl")[1][0]["backend"] == "opencl"
+
+
+def test_verify_does_not_take_the_result_of_a_test_that_began_before_it(make_machine):
+    machine = make_machine(drivers=["pocl"], shared_cache=False, crashes=True)
+    faults = Faults(machine)
+    faults.add("hang", at="build", module="exposure", once=True)
+    service, client = machine.start_service(), machine.connect()
+    earlier = client.call("Manager1.Verify", "ass", ["exposure"], "all")
+    client.wait_until(lambda: faults.calls("struck"))
+    later = client.call("Manager1.Verify", "ass", ["exposure"], "all")
+    [tester] = service.workers("serve")
+    os.kill(tester, signal.SIGKILL)
+    assert [client.wait(job)["results"][0].get("reason") for job in (earlier, later)] == ["crashed", None]
+    assert client.cells("exposure")[0]["state"] == "ok"
