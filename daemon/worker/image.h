@@ -47,6 +47,19 @@ static inline unsigned char *image_pixel(const image *self, int x, int y)
            (size_t)(x - self->rect.x0) * self->channels * image_sample_size(self);
 }
 
+/* As the kernels that unpack and pack take it. */
+static inline gpc_pixels image_pixels(const image *self)
+{
+    const size_t cache_bytes = 16 << 20;
+    return (gpc_pixels){self->data, self->stride, self->rect.x0, self->rect.y0, image_size(self) > cache_bytes};
+}
+
+/* Whether going through `rect` takes longer than waking other threads. */
+static inline bool image_is_worth_threads(const image *self, gpc_rect rect)
+{
+    return (size_t)rect_area(rect) * self->channels * image_sample_size(self) > 1 << 20;
+}
+
 /* An image of the same kind that covers `rect`, with tight rows, at `data`. */
 image image_like(const image *self, gpc_rect rect, void *data);
 

@@ -77,7 +77,7 @@ int native_compute(const native_run *run)
     int halo_x, halo_y;
     demand_halo(&survey, run->sink, run->area, &halo_x, &halo_y);
     demand_trace(&survey, run->sink, run->area);
-    bool parallel = !omp_in_parallel() && demand_cost(&survey) + rect_area(run->area) >= MIN_PARALLEL_COST;
+    bool parallel = omp_get_level() == 0 && demand_cost(&survey) + rect_area(run->area) >= MIN_PARALLEL_COST;
     int threads = parallel ? omp_get_max_threads() : 1;
     grid tiles = choose_tiles(run, halo_x, halo_y, threads);
     int64_t count = grid_count(tiles);

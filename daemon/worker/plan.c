@@ -164,6 +164,23 @@ pass pass_collecting(const gpc_plane *planes, int count, int node)
     return collecting;
 }
 
+pass pass_collecting_outputs(const gpc_plan *plan, int index)
+{
+    const pass *writer = plan_pass(plan, index);
+    gpc_plane planes[GPC_MAX_PLANES] = {0};
+    for (int i = 0; i < writer->outputs; i++)
+        planes[i] = plan_plane(plan, writer->first_plane + i);
+    return pass_collecting(planes, writer->outputs, writer->node);
+}
+
+bool pass_reads(const pass *self, int plane)
+{
+    bool found = false;
+    for (int i = 0; i < self->inputs; i++)
+        found |= self->reads[i].plane.id == plane;
+    return found;
+}
+
 void gpc_plan_keep(gpc_plan *plan, gpc_plane *planes, int count)
 {
     bool alike = count > 0 && count <= GPC_MAX_PLANES;

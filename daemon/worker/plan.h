@@ -65,6 +65,9 @@ void plan_pack(gpc_plan *plan, gpc_picture picture, const image *target);
 
 /* A sink that collects planes of one size. It is not part of the plan. */
 pass pass_collecting(const gpc_plane *planes, int count, int node);
+pass pass_collecting_outputs(const gpc_plan *plan, int index);
+
+bool pass_reads(const pass *self, int plane);
 
 static inline pass *plan_pass(const gpc_plan *plan, int index)
 {

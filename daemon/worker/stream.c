@@ -17,7 +17,6 @@ enum {
     MAX_STAGES_FOR_TALL_STEPS = 16,
     MIN_STEP_PIXELS = 512,   /* so that narrow tiles do not drown in calls */
     TIMED_STEP_INTERVAL = 7, /* reading the clock at every step would show; odd, so that it meets pyramids' phases */
-    BYPASS_CACHE_BYTES = 16 << 20,
 };
 
 /* A pass at work on the tile. */
@@ -242,12 +241,6 @@ static size_t place_rings(stream *self)
     return total;
 }
 
-static gpc_pixels pixels_of(const image *source)
-{
-    return (gpc_pixels){source->data, source->stride, source->rect.x0, source->rect.y0,
-                        image_size(source) > BYPASS_CACHE_BYTES};
-}
-
 static int bind_stages(stream *self)
 {
     /* The tables of rows follow the rings. */
@@ -275,7 +268,7 @@ static int bind_stages(stream *self)
                 view_over(self->memory + written->offset, table, at->window, written->slots);
         }
         if (at->pass->image >= 0)
-            at->planes.pixels = pixels_of(&self->run->images[at->pass->image]);
+            at->planes.pixels = image_pixels(&self->run->images[at->pass->image]);
     }
     return 0;
 }

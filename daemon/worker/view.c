@@ -19,6 +19,11 @@ size_t view_stride(gpc_rect window)
     return (size_t)(divide_up(window.x1 - line_start(window.x0) + GPC_ROW_SLACK, LINE_FLOATS) | 1) * LINE_FLOATS;
 }
 
+gpc_rect view_extent(gpc_rect window)
+{
+    return (gpc_rect){line_start(window.x0), window.y0, line_start(window.x0) + (int)view_stride(window), window.y1};
+}
+
 gpc_view view_over(float *data, int *rows, gpc_rect window, int slots)
 {
     int stride = (int)view_stride(window);
@@ -27,16 +32,20 @@ gpc_view view_over(float *data, int *rows, gpc_rect window, int slots)
     return (gpc_view){data, rows, window};
 }
 
-float *floats_new(size_t count)
+void *memory_new(size_t size, size_t alignment)
 {
-    size_t size = count * sizeof(float);
     bool huge = size >= 2 * HUGE_PAGE;
     void *data = NULL;
-    if (count > G_MAXINT / 2 || posix_memalign(&data, huge ? HUGE_PAGE : LINE_FLOATS * sizeof(float), size) != 0)
+    if (posix_memalign(&data, huge ? HUGE_PAGE : alignment, size) != 0)
         return NULL;
     if (huge)
         madvise(data, size & -(size_t)HUGE_PAGE, MADV_HUGEPAGE);
     return data;
+}
+
+float *floats_new(size_t count)
+{
+    return count > G_MAXINT / 2 ? NULL : memory_new(count * sizeof(float), LINE_FLOATS * sizeof(float));
 }
 
 gpc_view view_new(gpc_rect window)
