@@ -1,8 +1,6 @@
-/* A preview that follows a slider from an event loop. When the slider moves on, the job for its old position is
- * cancelled. With GLib, Qt or libuv, watch gpc_fd() there in place of the poll() below.
+/* A preview that follows a slider from a plain poll() loop. Each move replaces the job for the slider's old position.
  *
  *     cc event_loop.c -o event_loop $(pkg-config --cflags --libs gpucompute) */
-#include <errno.h>
 #include <gpucompute.h>
 #include <poll.h>
 #include <stdio.h>
@@ -15,42 +13,27 @@ typedef struct {
     gpc_client *client;
     gpc_image *in, *out;
     gpc_job *job;
-    int wanted, submitted, shown; /* positions of the slider */
-    bool running, failed;
+    int wanted, shown; /* positions of the slider */
+    bool failed;
 } preview;
 
-static void on_done(gpc_job *job, int result, void *data);
-
-static void render(preview *self)
-{
-    char parameters[32];
-    snprintf(parameters, sizeof parameters, "sigma=%d", self->wanted);
-    gpc_job_set_parameters(self->job, 1, parameters);
-    self->submitted = self->wanted;
-    self->running = gpc_job_submit(self->job, self->in, self->out, on_done, self) == 0;
-    self->failed = !self->running;
-}
-
+/* A run that was replaced never comes here, so this is always the newest. */
 static void on_done(gpc_job *job, int result, void *data)
 {
     preview *self = data;
-    self->running = false;
-    self->failed = result < 0 && result != -ECANCELED;
-    if (result == 0) {
-        self->shown = self->submitted;
+    self->failed = result < 0;
+    self->shown = self->wanted;
+    if (result == 0)
         printf("showing sigma %d after %.1f ms\n", self->shown, gpc_info_number(gpc_job_report(job), "ms"));
-    }
-    if (!self->failed && self->shown != self->wanted)
-        render(self);
 }
 
 static void move_slider(preview *self, int position)
 {
+    char parameters[32];
+    snprintf(parameters, sizeof parameters, "sigma=%d", position);
     self->wanted = position;
-    if (self->running)
-        gpc_job_cancel(self->job); /* on_done() then starts the next */
-    else
-        render(self);
+    self->failed = gpc_job_set_parameters(self->job, 1, parameters) < 0 ||
+                   gpc_job_replace(self->job, self->in, self->out, on_done, self) < 0;
 }
 
 int main(void)

@@ -15,10 +15,10 @@ packages() {
     local purpose
     for purpose; do
         case $purpose in
-        build) # debian/control holds this list; the helpers in it only make packages
+        build) # debian/control holds this list; the helpers in it only make packages, and GEGL is optional
             echo build-essential
             sed -nE '/^Build-Depends:/,/^[^ ]/s/^ ([^ ,]+).*/\1/p' "${BASH_SOURCE[0]%/*}/../debian/control" |
-                grep -vE '^(debhelper|dh)-'
+                grep -vE '^(debhelper|dh|libgegl)-'
             ;;
         demo) echo pocl-opencl-icd python3-pil ;;
         service) echo dbus polkitd ;;
@@ -29,6 +29,7 @@ packages() {
             echo libcmocka-dev python3-pytest python3-pytest-xdist python3-gi python3-pexpect
             echo python3-numpy python3-opencv python3-pil python3-scipy python3-skimage libvips-tools libraw-bin
             echo python3-tifffile liblcms2-2 libpixman-1-0
+            echo gegl libgegl-dev libgtk-3-dev qtbase5-dev xdotool xvfb
             echo dbus locales systemd man-db bash-completion fish zsh
             packages bench
             ;;
@@ -42,7 +43,7 @@ packages() {
         guest) echo e2fsprogs git lintian mmdebstrap qemu-system-x86 ;;
         guest-system)
             echo linux-image-amd64 initramfs-tools kmod udev systemd-sysv libpam-systemd dbus-user-session
-            echo ccache debhelper jq mesa-opencl-icd procps
+            echo ccache debhelper gegl libgegl-dev jq mesa-opencl-icd procps
             ;;
         esac
     done | tr ' ' '\n' | sort -u
