@@ -113,6 +113,12 @@ int gpc_image_width(const gpc_image *image);
 int gpc_image_height(const gpc_image *image);
 gpc_format gpc_image_format(const gpc_image *image);
 
+/* For memory that cannot be shared, such as that from malloc(): these copy all of an image's pixels, in its format,
+ * from or to rows that are `stride` bytes apart (0 for tight rows, negative for bottom-up ones). Writing to a frozen
+ * image freezes it anew. */
+void gpc_image_write(gpc_image *image, const void *first_row, ptrdiff_t stride);
+void gpc_image_read(const gpc_image *image, void *first_row, ptrdiff_t stride);
+
 /* ---- Jobs ------------------------------------------------------------------------------------------------------ */
 
 /* A job is a list of nodes, numbered from 1 in the order they were added. Each reads the one before it, the first

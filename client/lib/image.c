@@ -213,6 +213,25 @@ int image_describe(gpc_client *client, const gpc_image *image, json_object *obje
     return 0;
 }
 
+static void copy_rows(const gpc_image *image, char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride)
+{
+    ptrdiff_t tight = (ptrdiff_t)gpc_format_size(image->format) * image->width;
+    for (int y = 0; y < image->height; y++)
+        memcpy(to + y * (to_stride ? to_stride : tight), from + y * (from_stride ? from_stride : tight), tight);
+}
+
+void gpc_image_write(gpc_image *image, const void *first_row, ptrdiff_t stride)
+{
+    copy_rows(image, gpc_image_data(image), (ptrdiff_t)image->stride, first_row, stride);
+    HOLD_LOCK(image->memory->client);
+    image->memory->version++;
+}
+
+void gpc_image_read(const gpc_image *image, void *first_row, ptrdiff_t stride)
+{
+    copy_rows(image, first_row, stride, gpc_image_data(image), (ptrdiff_t)image->stride);
+}
+
 void gpc_image_freeze(gpc_image *image)
 {
     HOLD_LOCK(image->memory->client);

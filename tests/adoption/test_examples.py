@@ -58,7 +58,7 @@ def test_the_viewer_follows_its_slider_and_a_rule_that_someone_else_makes(exampl
                            env={"NO_AT_BRIDGE": 1, "GSETTINGS_BACKEND": "memory"})
     wait_until(lambda: shows_grey(0.7))
     machine.run("xdotool", "search", "--sync", "--name", "gpucompute viewer", "windowfocus", "--sync")
-    machine.run("xdotool", "key", "Page_Down", "Page_Down", "Page_Down")  # half a stop each
+    machine.run("xdotool", "key", "Page_Up", "Page_Up", "Page_Up")  # half a stop each
     wait_until(lambda: shows_grey(-0.8))
 
     before = jobs()

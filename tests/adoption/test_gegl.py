@@ -10,7 +10,7 @@ import pytest
 from skimage import data
 
 from support import ROOT, Machine
-from support.installation import SANITIZED
+from support.installation import foreign_host_settings
 
 PHOTO = data.coffee()
 LINEAR = np.dstack([(PHOTO / 255) ** 2.2, np.ones(PHOTO.shape[:2])]).astype(np.float32)
@@ -23,9 +23,7 @@ def with_plug_in(machine, installation):
     folder = machine.folder / ".local/share/gegl-0.4/plug-ins"
     folder.mkdir(parents=True)
     (folder / "gpucompute").symlink_to(next(installation.prefix.glob("**/gegl-0.4")))
-    runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
-    unchecked = {"LD_PRELOAD": runtime, "ASAN_OPTIONS": machine.env["ASAN_OPTIONS"] + ":detect_leaks=0"}
-    return {"GEGL_THREADS": 4, "GEGL_SWAP": "RAM", **(unchecked if SANITIZED else {})}
+    return {"GEGL_THREADS": 4, "GEGL_SWAP": "RAM", **foreign_host_settings(machine)}
 
 
 class App:

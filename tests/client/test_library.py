@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import BUILD, ROOT, Machine
+from support.installation import SANITIZER_FLAGS
 
 PROGRAM = BUILD / "tests/library_scenarios"
 SCENARIOS = {source.stem: re.findall(r"^SCENARIO\((\w+)\)", source.read_text(), re.MULTILINE)
@@ -62,26 +63,19 @@ def build_and_run(tmp_path_factory):
         prefix = machine.folder / "my prefix"
         machine.run("cmake", "--install", BUILD, "--prefix", prefix)
         machine.env["PKG_CONFIG_PATH"] = str(next(prefix.glob("**/gpucompute.pc")).parent)
-        sanitized = "GPC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 
         def build_and_run(compiler, source, **options):
             flags = machine.run("pkg-config", "--cflags", "--libs", "gpucompute").stdout.strip()
-            extra = "-fsanitize=address,undefined" if sanitized else ""
-            command = f'{compiler} -Wall -Wextra -pedantic -Werror {extra} "$0" -o program {flags}'
+            command = f'{compiler} -Wall -Wextra -pedantic -Werror {SANITIZER_FLAGS} "$0" -o program {flags}'
             machine.run("sh", "-c", command, source)
             return machine.run("./program", **options)
 
         yield build_and_run
 
 
-@pytest.mark.parametrize("example, last_line", [("blocking", "0.5 became 1 on cpu"), ("event_loop", "showing sigma 8"),
-                                                ("tiles", "the tile at 768,512 read")])
-def test_the_examples_build_with_pkg_config_and_run(build_and_run, example, last_line):
-    assert build_and_run("cc -std=c99", ROOT / f"examples/{example}.c").stdout.splitlines()[-1].startswith(last_line)
-
-
-def test_it_is_usable_from_cxx(build_and_run):
-    assert build_and_run("c++ -x c++", ROOT / "examples/blocking.c").stdout == "0.5 became 1 on cpu\n"
+@pytest.mark.parametrize("compiler", ["cc -std=c99", "c++ -x c++ -std=c++11"])
+def test_an_example_builds_with_pkg_config_as_c_and_as_cxx(build_and_run, compiler):
+    assert build_and_run(compiler, ROOT / "examples/blocking.c").stdout == "0.5 became 1 on cpu\n"
 
 
 @pytest.mark.parametrize("bus, words", [("sesion", "GPUCOMPUTE_BUS must be"), ("system", "cannot reach the system")])

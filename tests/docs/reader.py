@@ -1,5 +1,6 @@
 """Someone who has installed gpucompute, has some photos, and types what a page says."""
 import re
+import shlex
 import shutil
 
 from PIL import Image
@@ -7,8 +8,7 @@ from PIL import Image
 from apply.pictures import smooth, unit, write_dng, write_pfm
 from drivers.faults import Faults
 from support import BUILD, ROOT
-
-SANITIZED = "GPC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+from support.installation import SANITIZED, foreign_host_settings
 
 # What the reader puts for a word in capitals.
 BLANKS = {"MODULE": "exposure", "NAME": "exposure", "COMMAND": "status", "D": "opencl", "DIR": "made", "FILE": "made",
@@ -54,6 +54,9 @@ class Reader:
             compiler.parent.mkdir()
             compiler.write_text('#!/bin/sh\nexec /usr/bin/cc -fsanitize=address,undefined "$@"\n')
             compiler.chmod(0o755)
+            settings = shlex.join(f"{name}={value}" for name, value in foreign_host_settings(machine).items())
+            compiler.with_name("gegl").write_text(f'#!/bin/sh\nexec env {settings} /usr/bin/gegl "$@"\n')
+            compiler.with_name("gegl").chmod(0o755)
             machine.env["PATH"] = f"{compiler.parent}:{machine.env['PATH']}"
 
     def types(self, script, **options):

@@ -101,6 +101,16 @@ def test_a_program_needs_only_pkg_config(installed, user):
     assert user.run("./a.out").stdout == "8308 of 8308 samples are right\n"
 
 
+def test_a_module_is_built_against_a_moved_prefix(installed, user):
+    moved = shutil.copytree(installed.stage / installed.prefix.relative_to("/"), user.folder / "moved", symlinks=True)
+    assert not [path for path in moved.rglob("*.cmake") if str(installed.prefix.parent) in path.read_text()]
+    shutil.copytree(ROOT / "examples/glow", user.folder / "glow")
+    user.run("cmake", "-S", "glow", "-B", "build", f"-DCMAKE_PREFIX_PATH={moved}")
+    user.run("cmake", "--build", "build")
+    user.run("cmake", "--install", "build")
+    assert "1 of 1 passed" in user.run(moved / "bin/gpuctl", "verify", "glow").stdout
+
+
 def test_a_session_bus_activates_the_service_from_xdg_data_dirs(installed, user):
     result = user.run("dbus-run-session", "--", "sh", "-c", 'gpuctl status --json && busctl --user status "$0" >&2',
                       "org.gpucompute.Service1", env={"XDG_DATA_DIRS": installed.prefix / "share"})

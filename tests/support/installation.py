@@ -8,6 +8,12 @@ SANITIZED = "GPC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 SANITIZER_FLAGS = "-fsanitize=address,undefined" if SANITIZED else ""
 
 
+def foreign_host_settings(machine):
+    """The environment in which a program that is not ours can load our plug-in. Its leaks are its own."""
+    runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
+    return {"LD_PRELOAD": runtime, "ASAN_OPTIONS": machine.env["ASAN_OPTIONS"] + ":detect_leaks=0"} if SANITIZED else {}
+
+
 def cmake(*arguments, status=0, env=None):
     result = subprocess.run(["cmake", *map(str, arguments)], env={**os.environ, **(env or {})}, text=True,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)

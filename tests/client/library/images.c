@@ -69,6 +69,25 @@ SCENARIO(a_callers_memfd_is_used_in_place_and_its_padding_is_kept)
     CHECK(own[OFFSET - 1] == 0xaa && own[OFFSET + STRIDE - 1] == 0xaa && own[SIZE - 1] == 0xaa);
 }
 
+SCENARIO(a_callers_plain_memory_is_copied_in_and_out_even_for_a_frozen_image)
+{
+    AUTO(image) *whole = blank(4, 4), *in = NULL, *out = blank(1, 2);
+    OK(gpc_image_view(whole, &(gpc_rectangle){1, 1, 1, 2}, &in));
+    OK(gpc_image_place(in, NULL, 0, 0));
+    gpc_image_freeze(in);
+    AUTO(job) *job = job_of("exposure", "ev=1");
+    OK(gpc_job_add(job, "exposure", NULL));
+    for (int round = 1; round <= 4; round++) {
+        float bottom_up[2][5] = {{(float)round, 0, 0, 1, -1}, {8, 0, 0, 1, -1}}, tight[2][4];
+        gpc_image_write(in, bottom_up[1], -(ptrdiff_t)sizeof bottom_up[0]);
+        OK(gpc_job_set_parameters(job, 2, round % 2 ? "ev=1" : "ev=0"));
+        OK(gpc_job_run(job, in, out));
+        gpc_image_read(out, tight, 0);
+        float gain = round % 2 ? 4 : 2;
+        CHECK(tight[0][0] == 8 * gain && tight[1][0] == (float)round * gain && pixel(whole, 2, 1)[0] == 0);
+    }
+}
+
 SCENARIO(bad_images_are_refused_with_the_cause)
 {
     gpc_image *image;
