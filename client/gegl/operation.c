@@ -125,7 +125,7 @@ static gboolean process(GeglOperation *base, GeglOperationContext *context, G_GN
         return true;
     }
     complain(self);
-    gegl_operation_context_take_object(context, "output", g_steal_pointer(&input));
+    gegl_operation_context_take_object(context, "output", G_OBJECT(rendering_stand_in(&work)));
     return true;
 }
 

@@ -123,3 +123,22 @@ int rendering_run(const rendering *self)
             g_clear_pointer(kept, gpc_image_free);
     return r;
 }
+
+GeglBuffer *rendering_stand_in(const rendering *self)
+{
+    GeglRectangle from = self->filter->input, to = self->filter->result;
+    if (gegl_rectangle_equal(&from, &to))
+        return g_object_ref(self->input);
+    const Babl *format = babl_format_with_space("RGBA float", self->filter->formats.stored);
+    GeglBuffer *stretched = gegl_buffer_new(&self->area, format);
+    g_autofree float *row = g_new(float, 4 * (size_t)self->area.width);
+    for (int y = self->area.y; y < self->area.y + self->area.height; y++) {
+        GeglSampler *sampler = gegl_buffer_sampler_new(self->input, format, GEGL_SAMPLER_NEAREST);
+        for (int x = 0; x < self->area.width; x++)
+            gegl_sampler_get(sampler, from.x + (self->area.x + x - to.x + 0.5) * from.width / to.width,
+                             from.y + (y - to.y + 0.5) * from.height / to.height, NULL, row + 4 * x, GEGL_ABYSS_CLAMP);
+        g_object_unref(sampler);
+        gegl_buffer_set(stretched, GEGL_RECTANGLE(self->area.x, y, self->area.width, 1), 0, format, row, 0);
+    }
+    return stretched;
+}

@@ -12,5 +12,8 @@ typedef struct {
     int level;          /* of the mipmap: each halves the size */
 } rendering;
 
+/* For g_object_unref(): the input, stretched if the module would have resized it. */
+GeglBuffer *rendering_stand_in(const rendering *self);
+
 /* After a failure the filter's `why` has the cause. */
 int rendering_run(const rendering *self);

@@ -3,6 +3,7 @@
 #include "gpuctl/command.h"
 #include "gpuctl/phrase.h"
 #include "gpuctl/reference.h"
+#include "wire/module_files.h"
 
 static gboolean markdown;
 
@@ -130,6 +131,23 @@ static void print_module(json_object *one)
     table_print(rows);
 }
 
+/* Whoever misses a module of their own looks here first. */
+static void print_absent(gpc_client *client)
+{
+    AUTO_JSON *status = ASK(gpc_get_status, client);
+    FOR_EACH (refusal, list_of(status, "refused_modules")) {
+        g_autofree char *sentence = phrase_refusal(refusal);
+        terminal_paragraph(0, "%s", sentence);
+    }
+    g_autofree char *own = module_files_user_folder();
+    g_autoptr(GDir) listing = has_text(status, "mode", "system") ? g_dir_open(own, 0, NULL) : NULL;
+    if (listing && g_dir_read_name(listing))
+        terminal_paragraph(0,
+                           "The system service does not load your own modules in %s. To use them, set "
+                           "GPUCOMPUTE_BUS=session or GPUCOMPUTE_BUS=private.",
+                           own);
+}
+
 static int print_reference(const invocation *call, const char *name)
 {
     AUTO_JSON *module = ASK(gpc_get_module, call->client, name);
@@ -160,8 +178,12 @@ static int run(invocation *call)
     if (name && !module)
         return EXIT_FAILURE;
     AUTO_JSON *modules = ASK(gpc_list_modules, call->client);
-    if (!name)
-        return command_show(call, modules, print_matrix);
+    if (!name) {
+        int status = command_show(call, modules, print_matrix);
+        if (modules && !call->json)
+            print_absent(call->client);
+        return status;
+    }
 
     AUTO_JSON *one = json_object_new_array(); /* so that --json has the same shape with and without a name */
     json_object_array_add(one, module);

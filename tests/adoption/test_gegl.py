@@ -185,6 +185,15 @@ def test_an_app_outlives_the_service(installation, machine):
     assert_close(app.render()[..., :3], LINEAR[..., :3] * 8, 1e-6)
 
 
+def test_a_failed_enlargement_leaves_no_part_empty(installation, machine):
+    service = machine.start_service()
+    app = App(machine, installation)
+    app.build(LINEAR, "gpucompute:resize scale=2")
+    app.render(level=10)  # no pixel, but the size is settled
+    service.stop()
+    assert_close(app.render(), LINEAR.repeat(2, axis=0).repeat(2, axis=1), 0)
+
+
 def test_a_users_own_module_is_an_operation_too(installation, machine, gegl, tmp_path):
     glow = installation.build(ROOT / "examples/glow", tmp_path)
     machine.run("cmake", "--install", glow, "--component", "user")

@@ -1,4 +1,6 @@
 """Modules that are built outside the tree: sound ones are as good as built in, and bad ones harm only themselves."""
+import hashlib
+import re
 import shutil
 
 import numpy as np
@@ -116,6 +118,7 @@ def test_the_system_service_loads_an_administrators_module_and_never_a_users(mak
 
     machine.start_service("system", env={"GPUCOMPUTE_USER_MODULES": tmp_path / "data/gpucompute/modules"})
     assert "glow" not in names(machine)
+    assert "GPUCOMPUTE_BUS=session" in machine.gpuctl("modules").stdout
     cmake("--install", build)
     assert machine.gpuctl_json("modules", "glow")[0]["file"].startswith(str(own.modules))
 
@@ -171,8 +174,8 @@ def test_bad_modules_are_refused_by_name_and_the_rest_work(built, make_machine):
         client.run(PICTURE, "bursts")
     assert (client.run(PICTURE, ["glow:amount=0", "exposure:ev=1"])[0][..., :3] == PICTURE[..., :3] * 2).all()
     assert client.devices()[0]["crashes"] == 0
-    assert "The module aged in" in machine.gpuctl("status").stdout
-    assert "The module aged in" in machine.gpuctl("doctor", status=1).stdout
+    for command, status in ("status", 0), ("modules", 0), ("doctor", 1):
+        assert "The module aged in" in machine.gpuctl(command, status=status).stdout
 
 
 def test_a_module_that_hangs_while_loading_is_waited_for_only_once(built, make_machine, tmp_path):
@@ -229,3 +232,10 @@ def test_a_wrong_call_of_the_cmake_function_says_what_to_do(installation, tmp_pa
     (tmp_path / "lift").mkdir()
     (tmp_path / "lift/module.c").touch()
     assert words in " ".join(installation.configure(project(tmp_path, call), tmp_path / "build", status=1).split())
+
+
+def test_the_interface_changes_only_together_with_its_version():
+    """If older modules would misread the change, rename GPC_MODULE_SYMBOL. In any case, note the new digest here."""
+    text = "".join(path.read_text() for path in sorted((ROOT / "kernels/include/gpucompute").iterdir()))
+    code = re.sub(r"/\*.*?\*/|[\s\\]", "", text, flags=re.DOTALL)
+    assert hashlib.sha256(code.encode()).hexdigest()[:16] == "2daf77ff17ada6ae"

@@ -1,17 +1,17 @@
 /* How to write a module.
  *
- * A module is a folder with three files:
+ * A module is a folder, which gpucompute_add_module() builds:
  *
- *   kernels.cl    what happens to one pixel, written once for C and OpenCL C (see kernels/lib/dialect.h)
+ *   kernels.cl    what happens to one pixel, written once for C and OpenCL C (see lib/dialect.h)
  *   module.c      the parameters, and a plan() that strings kernels together into passes
- *   reference.py  the same algorithm in float64, which the tests hold the module to
+ *   reference.py  for a built-in one, the same algorithm in float64, which the tests hold the module to
  *
  * plan() touches no pixel. It describes the work on the whole canvas, as passes that read and write planes: single
  * channels of floats. Each read states its footprint, and from those alone the worker derives tiles, margins, memory
- * and its checks of the driver. kernels/exposure is the smallest example.
+ * and its checks of the driver. examples/glow is a small example.
  *
  * The OpenCL program is every .cl file that module.c reaches through #include "...", directly or through the source
- * of a primitive in kernels/lib. */
+ * of a primitive in lib/. That folder is kernels/lib in the source tree, and is installed beside this file. */
 #pragma once
 
 #include <math.h>
