@@ -42,7 +42,8 @@ REFUSED = {
     "stray": (dict(parameters=PLAIN["parameters"].replace('"1"', '"3"')), "size=3 is out of range"),
 }
 OTHERS = {
-    "stuck": dict(before=ON_LOAD.format('fclose(fopen(getenv("GATE"), "w")); pause();')),
+    "stuck": dict(before=ON_LOAD.format("pause();")),
+    "spins": dict(before=ON_LOAD.format("for (volatile int spin = 1; spin;) continue;")),
     # A module with no parameter. It says that it has begun, and waits until that file is gone.
     "gate": dict(parameters="", plan='fclose(fopen(getenv("GATE"), "w")); while (!access(getenv("GATE"), F_OK)) '
                                      'usleep(2000);'),
@@ -178,13 +179,13 @@ def test_bad_modules_are_refused_by_name_and_the_rest_work(built, make_machine):
         assert "The module aged in" in machine.gpuctl(command, status=status).stdout
 
 
-def test_a_module_that_hangs_while_loading_is_waited_for_only_once(built, make_machine, tmp_path):
-    machine = make_machine(shared_cache=False, env={"GATE": tmp_path / "gate", "GPUCOMPUTE_HANG_SECONDS": 20})
-    install(built, machine, "stuck")
+def test_modules_that_hang_while_loading_are_waited_for_only_once(built, make_machine):
+    machine = make_machine(shared_cache=False)
+    install(built, machine, "glow", "spins", "stuck")
     for patience in 20, 1000000:
         status = machine.gpuctl_json("status", env={"GPUCOMPUTE_HANG_SECONDS": patience})
-        assert [(each["name"], each["message"]) for each in status["refused_modules"]] == [
-            ("stuck", "it hung while it was being loaded")]
+        assert {each["name"]: each["message"] for each in status["refused_modules"]} == dict.fromkeys(
+            ["spins", "stuck"], "it hung while it was being loaded")
 
 
 @pytest.fixture

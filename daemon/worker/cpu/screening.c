@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,7 +15,10 @@
 #include "worker/task.h"
 
 enum {
-    DEADLINE_SHARE = 20, /* of the time after which this worker itself counts as hung */
+    /* Shares of the time after which this worker itself counts as hung. */
+    ALLOWANCE_SHARE = 20,
+    LIMIT_SHARE = 2, /* for a child that a slow disk or a busy machine holds up */
+    LOOK_MS = 5,
     /* A file that hung gets only a glance for a while, or every start of a broker would wait for it. */
     GLANCE_MS = 20,
     HANG_REMEMBERED_SECONDS = 60 * 60,
@@ -24,9 +28,9 @@ typedef struct {
     const module_file *file;
     pid_t child;
     int socket;
-    gint64 deadline_us;
+    gint64 began_us, allowance_us, limit_us;
     failure why;
-} trial;
+} tryout;
 
 static json_object *refusal(const module_file *file, const char *cause)
 {
@@ -65,14 +69,16 @@ static bool hung_lately(const char *note)
     return stat(note, &status) == 0 && llabs(time(NULL) - status.st_mtime) < HANG_REMEMBERED_SECONDS;
 }
 
-static void note_hang(const module_file *file)
+static void note_outcome(const module_file *file, bool hung)
 {
     g_autofree char *note = hang_note(file), *folder = g_path_get_dirname(note);
-    if (!hung_lately(note) && g_mkdir_with_parents(folder, 0700) == 0)
+    if (!hung)
+        unlink(note);
+    else if (!hung_lately(note) && g_mkdir_with_parents(folder, 0700) == 0)
         g_file_set_contents_full(note, "", 0, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
-static void start_trial(trial *self, const json_object *taken)
+static void start_tryout(tryout *self, const json_object *taken)
 {
     int ends[2] = {-1, -1};
     self->child = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
@@ -92,30 +98,51 @@ static void start_trial(trial *self, const json_object *taken)
     uint64_t hang_ms;
     settings_read_hang_ms(&hang_ms, &(failure){0});
     g_autofree char *note = hang_note(self->file);
-    self->deadline_us =
-        g_get_monotonic_time() + 1000 * (gint64)(hung_lately(note) ? GLANCE_MS : hang_ms / DEADLINE_SHARE);
+    self->began_us = g_get_monotonic_time();
+    self->allowance_us = 1000 * (gint64)(hung_lately(note) ? GLANCE_MS : hang_ms / ALLOWANCE_SHARE);
+    self->limit_us = 1000 * (gint64)(hang_ms / LIMIT_SHARE);
 }
 
-static json_object *finish_trial(trial *self)
+/* It waits for the disk or for a processor, and has not yet computed for its allowance. */
+static bool is_held_up(const tryout *self)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", self->child), *fields = NULL;
+    const char *name_end = g_file_get_contents(path, &fields, NULL, NULL) ? strrchr(fields, ')') : NULL;
+    clockid_t clock;
+    struct timespec used;
+    return name_end && name_end[2] != 'S' && clock_getcpuclockid(self->child, &clock) == 0 &&
+           clock_gettime(clock, &used) == 0 && used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000 < self->allowance_us;
+}
+
+static bool answers_in_time(const tryout *self)
+{
+    for (bool patient = true; patient;) {
+        gint64 waited_us = g_get_monotonic_time() - self->began_us;
+        patient = waited_us < self->allowance_us || (waited_us < self->limit_us && is_held_up(self));
+        if (poll(&(struct pollfd){self->socket, POLLIN, 0}, 1, patient ? LOOK_MS : 0) > 0)
+            return true;
+    }
+    return false;
+}
+
+static json_object *finish_tryout(tryout *self)
 {
     CLEANUP(close_fd) int socket = self->socket;
     if (self->child < 0)
         return refusal(self->file, self->why.message);
 
-    int left_ms = (int)MAX((self->deadline_us - g_get_monotonic_time()) / 1000, 0), status = 0;
-    bool hung = poll(&(struct pollfd){socket, POLLIN, 0}, 1, left_ms) == 0;
+    int status = 0;
+    bool hung = !answers_in_time(self);
     json_object *message = NULL;
     if (!hung)
         channel_receive(socket, &message, NULL);
     kill(self->child, SIGKILL);
     waitpid(self->child, &status, 0);
+    note_outcome(self->file, hung);
     if (message)
         return message;
-
-    if (hung) {
-        note_hang(self->file);
+    if (hung)
         return refusal(self->file, "it hung while it was being loaded");
-    }
     if (!WIFSIGNALED(status))
         return refusal(self->file, "it ended the process while it was being loaded");
     fail(&self->why, ERROR_FAILED, "it crashed while it was being loaded (%s)", g_strsignal(WTERMSIG(status)));
@@ -136,15 +163,15 @@ json_object *screening_introduce_modules(void)
             json_set(built_in, file->name, json_object_get(description));
     }
 
-    g_autofree trial *trials = g_new0(trial, files->len);
+    g_autofree tryout *tryouts = g_new0(tryout, files->len);
     for (guint i = 0; i < files->len; i++) {
-        trials[i].file = files->pdata[i];
-        if (!trials[i].file->built_in)
-            start_trial(&trials[i], built_in);
+        tryouts[i].file = files->pdata[i];
+        if (!tryouts[i].file->built_in)
+            start_tryout(&tryouts[i], built_in);
     }
     for (guint i = 0; i < files->len; i++)
-        if (!trials[i].file->built_in)
-            json_object_array_put_idx(messages, i, finish_trial(&trials[i]));
+        if (!tryouts[i].file->built_in)
+            json_object_array_put_idx(messages, i, finish_tryout(&tryouts[i]));
 
     const GPtrArray *impostors = catalogue_impostors();
     for (guint i = 0; i < impostors->len; i++)
