@@ -10,6 +10,8 @@
 #include "worker/execute.h"
 
 enum {
+    ALIGNED_COLUMNS = 16, /* see gpc_view */
+    MIN_WIDENED_COLUMNS = 8,
     /* Rows. Tall steps let a pass reuse what it has just read, and short ones keep many passes in the cache. Work
      * without a footprint goes row by row. */
     TALL_STEP = 8,
@@ -23,6 +25,7 @@ enum {
 typedef struct {
     const pass *pass;
     gpc_rect window, area;
+    int x0, x1;   /* the columns that it is run on */
     int next;     /* the first row not computed yet */
     int until;    /* the row at which this step stops */
     int64_t pace; /* where it would stop if it had no top or bottom */
@@ -217,7 +220,7 @@ static size_t ring_floats(const stream *self, const ring *of)
 static size_t place_rings(stream *self)
 {
     g_autoptr(GPtrArray) lenders = g_ptr_array_new();
-    size_t total = 0;
+    size_t total = ALIGNED_COLUMNS; /* see choose_columns() */
     for (int plane = 0; plane < plan_plane_count(self->run->plan); plane++) {
         ring *placed = &self->rings[plane];
         if (placed->writer < 0)
@@ -241,6 +244,19 @@ static size_t place_rings(stream *self)
     return total;
 }
 
+/* Whole cache lines where possible, since vectors that are not aligned go at half speed, and the end of a row that
+ * fills no vector goes pixel by pixel. The further columns hold nonsense that nobody uses. They and what they read lie
+ * in the slack of a ring's own row or of the row before. */
+static void choose_columns(const stream *self, stage *at)
+{
+    bool widens = at->pass->kernel && at->pass->image < 0 && rect_width(at->area) >= MIN_WIDENED_COLUMNS;
+    for (const gpc_read *read = at->pass->reads; read < at->pass->reads + at->pass->inputs; read++)
+        widens &= read->x.denominator ? read->x.numerator == 0 : self->rings[read->plane.id].writer >= 0;
+    int unit = widens ? ALIGNED_COLUMNS : 1;
+    at->x0 = at->area.x0 & -unit;
+    at->x1 = (at->area.x1 + unit - 1) & -unit;
+}
+
 static int bind_stages(stream *self)
 {
     /* The tables of rows follow the rings. */
@@ -257,6 +273,7 @@ static int bind_stages(stream *self)
     int *table = (int *)self->memory + ring_total;
 
     for (stage *at = self->stages; at < self->stages + self->stage_count; at++) {
+        choose_columns(self, at);
         for (int i = 0; i < at->pass->inputs; i++) {
             int plane = at->pass->reads[i].plane.id;
             at->planes.in[i] =
@@ -276,7 +293,7 @@ static int bind_stages(stream *self)
 static void run_stage(const stream *self, stage *at)
 {
     const pass *running = at->pass;
-    gpc_rect rows = {at->area.x0, at->next, at->area.x1, at->until};
+    gpc_rect rows = {at->x0, at->next, at->x1, at->until};
     if (running->kernel)
         running->kernel->native(&at->planes, running->uniforms, rows);
     for (int i = 0; !running->kernel && i < running->inputs; i++)

@@ -1,23 +1,73 @@
-/* Filtering a block of neighbouring pixels at once, for native schedules. */
+/* Weighted sums of rows, for native schedules. Several output rows are made at once, so that they share their loads. */
 #pragma once
 
 #include "vector.h"
 
+/* For the file that includes this. Its sums just fit the registers, and these two optimisations would spill them. */
+#ifndef __clang__
+#pragma GCC optimize("no-schedule-insns", "no-predictive-commoning")
+#endif
+
 enum {
-    SUMS = GPC_ROW_SLACK / LANES < 8 ? GPC_ROW_SLACK / LANES : 8, /* in flight, to hide the latency of each */
+    BLOCK_ROWS = 3,
+    BLOCK_VECTORS = 4, /* with the rows' weights and one input, the sums fill 16 registers */
+    BLOCK_WIDTH = BLOCK_VECTORS * LANES,
+    BLOCK_BATCH = 4 * BLOCK_ROWS, /* rows whose taps are looked up together */
 };
 
-/* SUMS * LANES pixels of output 0, from (x, y) on, become the weighted sum of `count` rows of input 0 from `top` down.
- */
-FUNCTION void weigh_rows(PLANES, const float *weights, int top, int count, int x, int y)
+/* An output row is the sum of the input rows from `top` down, times these. */
+typedef struct {
+    const float *weights;
+    int top;
+} row_taps;
+
+/* The `rows` output rows start in order, and all before the first one ends. So going down the input, they join one by
+ * one and then leave one by one, and no row sees a value beyond its taps, which might be a NaN. */
+FUNCTION void weigh_block(PLANES, const row_taps *taps, const int rows, const bool inside, int count, int x, int y)
 {
-    vector sums[SUMS] = {0};
-    for (int tap = 0; tap < count; tap++) {
-        const float *from = input_row(k, 0, top + tap) + x;
-        UNROLLED_FOR (int i = 0; i < SUMS; i++)
-            sums[i] += weights[tap] * vector_load(from + i * LANES);
+    const gpc_view input = k->in[0];
+    vector sums[BLOCK_ROWS][BLOCK_VECTORS] = {0};
+    ptrdiff_t at = taps[0].top;
+    UNROLLED_FOR (int phase = 0; phase < 2 * rows - 1; phase++) {
+        const int first = phase < rows ? 0 : phase - rows + 1, last = phase < rows ? phase : rows - 1;
+        for (ptrdiff_t end = phase < rows - 1 ? taps[phase + 1].top : taps[first].top + count; at < end; at++) {
+            const float *from = input.data + x + (inside ? GPC_ROW(input, at) : GPC_NEAREST_ROW(input, (int)at));
+            UNROLLED_FOR (int i = 0; i < BLOCK_VECTORS; i++) {
+                vector value = vector_held(vector_load(from + i * LANES));
+                UNROLLED_FOR (int row = first; row <= last; row++)
+                    sums[row][i] += taps[row].weights[at - taps[row].top] * value;
+            }
+        }
     }
-    float *to = output_row(k, 0, y) + x;
-    UNROLLED_FOR (int i = 0; i < SUMS; i++)
-        vector_store(to + i * LANES, sums[i]);
+    UNROLLED_FOR (int row = 0; row < rows; row++) {
+        float *to = output_row(k, 0, y + row) + x;
+        UNROLLED_FOR (int i = 0; i < BLOCK_VECTORS; i++)
+            vector_store(to + i * LANES, sums[row][i]);
+    }
+}
+
+/* Fills `area` of output 0 from `count` rows of input 0 each. `find` gives a row's taps, which never move up.
+ * It goes down before across, so that the rows that one block reads are still in the first cache for the next. */
+FUNCTION void weigh_rows(PLANES, const void *uniforms, row_taps (*find)(PLANES, const void *uniforms, int y), int count,
+                         gpc_rect area)
+{
+    for (int y = area.y0; y < area.y1; y += BLOCK_BATCH) {
+        row_taps taps[BLOCK_BATCH];
+        int rows = clamped_int(area.y1 - y, 1, BLOCK_BATCH);
+        for (int row = 0; row < rows; row++)
+            taps[row] = find(k, uniforms, y + row);
+        bool together = taps[0].top >= k->in[0].window.y0 && taps[rows - 1].top + count <= k->in[0].window.y1;
+        for (int row = 1; row < rows; row++)
+            together &= (BLOCK_ROWS - 1) * (taps[row].top - taps[row - 1].top) <= count;
+
+        for (int x = area.x0; x < area.x1; x += BLOCK_WIDTH) {
+            int row = 0;
+            for (; together && row + BLOCK_ROWS <= rows; row += BLOCK_ROWS)
+                weigh_block(k, taps + row, BLOCK_ROWS, true, count, x, y + row);
+            for (; together && row + 2 <= rows; row += 2)
+                weigh_block(k, taps + row, 2, true, count, x, y + row);
+            for (; row < rows; row++)
+                weigh_block(k, taps + row, 1, false, count, x, y + row);
+        }
+    }
 }

@@ -6,49 +6,116 @@
 
 enum {
     MAX_RADIUS = 4096,
+    MAX_CONSTANT_RADIUS = 8,
+    ACROSS = 4, /* vectors in flight along a row, to hide the latency of each sum */
+    DOWN = 3,   /* the same for each of two rows */
 };
 
 /* Rows this far apart, in sigmas, carry a Gaussian with an aliasing of at most exp(-(pi / spacing)^2 / 2): 1.5e-4. */
 static const double row_spacing = 0.75;
 
-FUNCTION void convolve_block(PLANES, const bool vertical, int radius, int x, int y)
+/* Adds the last `count` of the four taps up to `last`, on both sides. */
+FUNCTION void add_taps_across(vector sums[ACROSS], const float *centre, const float *weights, int last, const int count)
 {
-    const float *weights = input_row(k, 1, 0), *centre = input_row(k, 0, y) + x;
-    vector sums[SUMS];
-    UNROLLED_FOR (int i = 0; i < SUMS; i++)
-        sums[i] = weights[0] * vector_load(centre + i * LANES);
-    for (int tap = 1; tap <= radius; tap++) {
-        const float *before = vertical ? input_row(k, 0, y - tap) + x : centre - tap;
-        const float *after = vertical ? input_row(k, 0, y + tap) + x : centre + tap;
-        UNROLLED_FOR (int i = 0; i < SUMS; i++)
-            sums[i] += weights[tap] * (vector_load(before + i * LANES) + vector_load(after + i * LANES));
+    UNROLLED_FOR (int i = 0; i < ACROSS; i++) {
+        const float *left = centre + i * LANES - last, *right = centre + i * LANES + last - 4;
+        UNROLLED_FOR (int back = count - 1; back >= 0; back--)
+            sums[i] += weights[last - back] *
+                       (count < 2 ? vector_load(left + back) + vector_load(right + 4 - back)
+                                  : vector_load_shifted(left, back) + vector_load_shifted(right, 4 - back));
     }
-    float *to = output_row(k, 0, y) + x;
-    UNROLLED_FOR (int i = 0; i < SUMS; i++)
-        vector_store(to + i * LANES, sums[i]);
 }
 
+FUNCTION void convolve_across(PLANES, const float *weights, int radius, gpc_rect area)
+{
+    for (int y = area.y0; y < area.y1; y++) {
+        const float *from = input_row(k, 0, y);
+        float *to = output_row(k, 0, y);
+        for (int x = area.x0; x < area.x1; x += ACROSS * LANES) {
+            vector sums[ACROSS];
+            UNROLLED_FOR (int i = 0; i < ACROSS; i++)
+                sums[i] = weights[0] * vector_load(from + x + i * LANES);
+            for (int last = 4; last <= radius; last += 4)
+                add_taps_across(sums, from + x, weights, last, 4);
+            UNROLLED_FOR (int rest = 1; rest < 4; rest++)
+                if (radius % 4 == rest)
+                    add_taps_across(sums, from + x, weights, radius, rest);
+            UNROLLED_FOR (int i = 0; i < ACROSS; i++)
+                vector_store(to + x + i * LANES, sums[i]);
+        }
+    }
+}
+
+/* With a constant radius the weights stay in registers. */
 static void convolve_rows_native(PLANES, const void *uniforms, gpc_rect area)
 {
-    for (int y = area.y0; y < area.y1; y++)
-        for (int x = area.x0; x < area.x1; x += SUMS * LANES)
-            convolve_block(k, false, ((const convolve_uniforms *)uniforms)->radius, x, y);
+    const int radius = ((const convolve_uniforms *)uniforms)->radius;
+    const float *weights = input_row(k, 1, 0);
+    UNROLLED_FOR (int known = 0; known <= MAX_CONSTANT_RADIUS; known++)
+        if (radius == known) {
+            float held[MAX_CONSTANT_RADIUS + 1];
+            UNROLLED_FOR (int tap = 0; tap <= known; tap++)
+                held[tap] = weights[tap];
+            convolve_across(k, held, known, area);
+        }
+    if (radius > MAX_CONSTANT_RADIUS)
+        convolve_across(k, weights, radius, area);
+}
+
+/* Rows y and y + 1 at once: what is one's upper or lower tap is the other's at the next distance. `rows` has the
+ * offsets of the input's rows, counted from y. */
+FUNCTION void convolve_pair(const float *from, const int *rows, const float *weights, int radius, float *const to[2],
+                            int x)
+{
+    vector sums[2][DOWN], upper[DOWN], lower[DOWN];
+    UNROLLED_FOR (int i = 0; i < DOWN; i++) {
+        upper[i] = vector_load(from + rows[0] + i * LANES);
+        lower[i] = vector_load(from + rows[1] + i * LANES);
+        sums[0][i] = weights[0] * upper[i];
+        sums[1][i] = weights[0] * lower[i];
+    }
+#pragma GCC unroll 2
+    for (ptrdiff_t tap = 1; tap <= radius; tap++)
+        UNROLLED_FOR (int i = 0; i < DOWN; i++) {
+            vector above = vector_held(vector_load(from + rows[-tap] + i * LANES));
+            sums[0][i] += weights[tap] * (above + lower[i]);
+            lower[i] = vector_held(vector_load(from + rows[tap + 1] + i * LANES));
+            sums[1][i] += weights[tap] * (upper[i] + lower[i]);
+            upper[i] = above;
+        }
+    UNROLLED_FOR (int row = 1; row >= 0; row--)
+        UNROLLED_FOR (int i = 0; i < DOWN; i++)
+            vector_store(to[row] + x + i * LANES, sums[row][i]);
 }
 
 /* Down before across, so that the rows one block reads are still in the first cache for the block below. */
 static void convolve_columns_native(PLANES, const void *uniforms, gpc_rect area)
 {
-    for (int x = area.x0; x < area.x1; x += SUMS * LANES)
-        for (int y = area.y0; y < area.y1; y++)
-            convolve_block(k, true, ((const convolve_uniforms *)uniforms)->radius, x, y);
+    const int radius = ((const convolve_uniforms *)uniforms)->radius;
+    const float *weights = input_row(k, 1, 0), *from = k->in[0].data;
+    for (int y = area.y0; y < area.y1; y += BLOCK_BATCH) {
+        /* An odd last row is paired with whatever follows it, and then written over that. */
+        int rows[2 * MAX_RADIUS + BLOCK_BATCH], count = clamped_int(area.y1 - y, 1, BLOCK_BATCH);
+        float *to[BLOCK_BATCH];
+        for (int row = -radius; row < BLOCK_BATCH + radius; row++)
+            rows[radius + row] = GPC_NEAREST_ROW(k->in[0], y + row);
+        for (int row = 0; row < BLOCK_BATCH; row++)
+            to[row] = output_row(k, 0, y + (row < count ? row : count - 1));
+        for (int x = area.x0; x < area.x1; x += DOWN * LANES)
+            for (int row = 0; row < count; row += 2)
+                convolve_pair(from + x, rows + radius + row, weights, radius, to + row, x);
+    }
+}
+
+static row_taps restack_taps(PLANES, const void *uniforms, int y)
+{
+    const restack_uniforms *u = uniforms;
+    return (row_taps){input_row(k, 1, y % u->up), y * u->down / u->up + u->first};
 }
 
 static void restack_native(PLANES, const void *uniforms, gpc_rect area)
 {
-    const restack_uniforms u = *(const restack_uniforms *)uniforms;
-    for (int x = area.x0; x < area.x1; x += SUMS * LANES)
-        for (int y = area.y0; y < area.y1; y++)
-            weigh_rows(k, input_row(k, 1, y % u.up), y * u.down / u.up + u.first, u.count, x, y);
+    weigh_rows(k, uniforms, restack_taps, ((const restack_uniforms *)uniforms)->count, area);
 }
 
 /* Samples a bell at `count` distances from its peak, `step` apart, and makes them add up to 1. */

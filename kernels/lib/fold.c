@@ -1,11 +1,12 @@
 #include "fold.h"
 
-#include "block.h"
+#include "vector.h"
 
 #include "fold.cl"
 
 enum {
     DIRECT_TAPS = 11, /* up to here, one more pass costs more than it saves */
+    SUMS = GPC_ROW_SLACK / LANES < 8 ? GPC_ROW_SLACK / LANES : 8, /* in flight, to hide the latency of each */
 };
 
 FUNCTION vector vector_folded(const int operation, vector total, vector value)

@@ -69,15 +69,15 @@ static void resample_rows_native(PLANES, const void *uniforms, gpc_rect area)
         resample_rows_by(k, taps, area);
 }
 
-/* Down before across, so that the rows one block reads are still in the first cache for the block below. */
+static row_taps column_taps(PLANES, const void *uniforms, int y)
+{
+    const float *weights = input_row(k, 1, y);
+    return (row_taps){weights, (int)weights[((const resample_uniforms *)uniforms)->taps]};
+}
+
 static void resample_columns_native(PLANES, const void *uniforms, gpc_rect area)
 {
-    int taps = ((const resample_uniforms *)uniforms)->taps;
-    for (int x = area.x0; x < area.x1; x += SUMS * LANES)
-        for (int y = area.y0; y < area.y1; y++) {
-            const float *weights = input_row(k, 1, y);
-            weigh_rows(k, weights, (int)weights[taps], taps, x, y);
-        }
+    weigh_rows(k, uniforms, column_taps, ((const resample_uniforms *)uniforms)->taps, area);
 }
 
 static int greatest_common_divisor(int a, int b)

@@ -22,3 +22,10 @@ def test_it_agrees_with_opencv(client):
 
 def test_sigma_0_changes_nothing(client, device):
     assert np.array_equal(run_on(client, device, scene(9, 9), "gaussian:sigma=0"), scene(9, 9))
+
+
+@pytest.mark.parametrize("subject", ["gaussian"], indirect=True)
+def test_every_radius_is_right_since_each_has_code_of_its_own(subject):
+    picture = subject.picture(29, 71)
+    for radius in range(1, 25):
+        subject.assert_right(picture, f"sigma={radius / 4}", devices=["cpu"])
