@@ -52,6 +52,8 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
 {
     g_autofree char *source = source_of(program);
     caller what = caller_find(count > 0 && devices ? devices[0] : first_device(program), first_kernel_in(source));
+    if (what.host->before_build)
+        what.host->before_build();
     bool may_contain = false;
     if (what.host->name_file && *source) {
         g_autofree char *file = what.host->name_file(source, options ? options : "");

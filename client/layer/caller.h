@@ -7,9 +7,9 @@
 
 /* What makes a host take its own CPU path. Any other way can give a black picture. */
 typedef enum {
-    REFUSE_LAUNCH,
-    REFUSE_LAUNCH_AND_FINISH,
-    REFUSE_KERNEL, /* at its creation */
+    REFUSE_NOTHING, /* it has a switch of its own, or is only observed */
+    REFUSE_LAUNCH,  /* and the clFinish that follows */
+    REFUSE_KERNEL,  /* at its creation */
 } refusal;
 
 /* A program or library that calls OpenCL. A function that it has no need of is NULL. */
@@ -24,8 +24,8 @@ typedef struct {
     char *(*find_objection)(cl_device_id device);
     /* Whether the module's fallback has been tested. */
     bool (*is_tested)(const char *module);
-    /* Called before the first launch. */
-    void (*introduce)(void);
+    void (*before_build)(void);
+    void (*before_launch)(void);
     /* The name of the file that has this source, for g_free(), or NULL. A host with this gets stand-ins. */
     char *(*name_file)(const char *source, const char *options);
 } host;

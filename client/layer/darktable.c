@@ -44,6 +44,12 @@ static bool owns(const Dl_info *code, const char **module)
     return name;
 }
 
+/* finalscale jumps to the resampler, and so leaves no frame on the stack. */
+static const char *module_of_kernel(const char *kernel)
+{
+    return g_str_equal(kernel, "interpolation_resample") ? g_intern_static_string("finalscale") : NULL;
+}
+
 const char darktable_blending[] = "blendop";
 
 /* darktable files a device under the letters and digits of its name, in some releases after those of its platform and
@@ -102,8 +108,11 @@ static int list_library(struct dl_phdr_info *library, G_GNUC_UNUSED size_t size,
 }
 
 /* The titles come in the language that the user sees. */
-static void introduce(void)
+static void introduce_modules(void)
 {
+    static atomic_flag is_done = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_done))
+        return;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     dl_iterate_phdr(list_library, paths);
     for (guint i = 0; i < paths->len; i++) {
@@ -130,9 +139,10 @@ static char *name_file(const char *source, const char *options)
 
 const host darktable_host = {
     .name = "darktable",
-    .refusal = REFUSE_LAUNCH_AND_FINISH,
+    .refusal = REFUSE_LAUNCH,
     .owns = owns,
+    .module_of_kernel = module_of_kernel,
     .find_objection = find_objection,
-    .introduce = introduce,
+    .before_launch = introduce_modules,
     .name_file = name_file,
 };

@@ -1,32 +1,63 @@
-/* GEGL: a module is an operation. They share a few libraries and export nothing, so only its kernels tell one. */
-#include "layer/caller.h"
+/* GEGL: a module is an operation. Nothing is refused: its way back from a failed kernel frees the previous operation's
+ * result while that is still needed. Instead each node of a disabled operation gets its own "use-opencl" property
+ * turned off, whenever the node is connected or changed. */
+#include <glib-object.h>
+#include <string.h>
+
+#include "layer/link.h"
 
 #define LIBRARY "libgegl-0.4.so.0"
+#define TURNED_OFF "gpucompute-turned-off"
 
-/* The operations whose fallback has been tested, by their kernels. */
+/* Operations share a few libraries and export nothing, so only a kernel's name tells which one launched it. */
 static const char *const operations[][2] = {
     {"bilateral_filter", "bilateral-filter"},
-    {"fir_hor_blur", "gaussian-blur"},
-    {"fir_ver_blur", "gaussian-blur"},
+    {"calc_block_color", "pixelize"},
+    {"cl_alien_map", "alien-map"},
+    {"cl_color_exchange", "color-exchange"},
+    {"cl_contrast_curve", "contrast-curve"},
+    {"cl_noise_hsv", "noise-hsv"},
+    {"cl_noise_hurl", "noise-hurl"},
+    {"cl_posterize", "posterize"},
+    {"cl_red_eye_removal", "red-eye-removal"},
+    {"cl_stretch_contrast", "stretch-contrast"},
+    {"cl_texturize_canvas", "texturize-canvas"},
+    {"fir_", "gaussian-blur"},
     {"gegl_brightness_contrast", "brightness-contrast"},
     {"gegl_color_temperature", "color-temperature"},
     {"gegl_hue_chroma", "hue-chroma"},
     {"gegl_invert_linear", "invert-linear"},
     {"gegl_mono_mixer", "mono-mixer"},
+    {"gegl_opacity", "opacity"},
+    {"gegl_threshold", "threshold"},
     {"gegl_value_invert", "value-invert"},
-    {"kernel_blur_hor", "box-blur"},
-    {"kernel_blur_ver", "box-blur"},
-    {"kernel_exposure_rgb", "exposure"},
-    {"kernel_exposure_rgba", "exposure"},
-    {"kernel_exposure_y", "exposure"},
-    {"kernel_exposure_ya", "exposure"},
+    {"gegl_video_degradation", "video-degradation"},
+    {"global_min_max_reduce", "stretch-contrast"},
+    {"init_stretch", "stretch-contrast"},
+    {"kernel_blur_", "box-blur"},
+    {"kernel_checkerboard", "checkerboard"},
+    {"kernel_exposure", "exposure"},
     {"kernel_levels", "levels"},
+    {"kernel_oilify", "oilify"},
+    {"kernel_pixelize", "pixelize"},
+    {"knl_edgelaplace", "edge-laplace"},
     {"motion_blur_linear", "motion-blur-linear"},
     {"noise_reduction_cl", "noise-reduction"},
+    {"pre_edgelaplace", "edge-laplace"},
+    {"shadows_highlights", "shadows-highlights"},
     {"snn_mean", "snn-mean"},
     {"transfer", "noise-reduction"},
+    {"two_stages_local_min_max_reduce", "stretch-contrast"},
     {"vignette_cl", "vignette"},
 };
+
+static struct {
+    GType (*node_type)(void);
+    GObject *(*parent_of)(GObject *node);
+    const char *(*operation_of)(GObject *node);
+    cl_device_id (*device)(void);
+    void (*constructed)(GObject *node);
+} gegl;
 
 static bool owns(const Dl_info *code, const char **module)
 {
@@ -34,23 +65,28 @@ static bool owns(const Dl_info *code, const char **module)
     return g_str_has_prefix(code_file(code), "libgegl-") || g_str_has_prefix(code_file(code), "gegl-common");
 }
 
+/* Conversions between pixel formats, FORMAT_to_FORMAT, are no operation's. */
 static const char *module_of_kernel(const char *kernel)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
-        if (g_str_equal(operations[i][0], kernel))
+        if (g_str_has_prefix(kernel, operations[i][0]))
             return g_intern_static_string(operations[i][1]);
-    return kernel;
+    return strstr(kernel, "_to_") ? NULL : kernel;
 }
 
 static char *find_objection(G_GNUC_UNUSED cl_device_id device)
 {
-    if (!code_symbol(LIBRARY, "gegl_get_version"))
-        return g_strdup("its fallback has been tested in the 0.4 series only");
-    const char *debug = g_getenv("G_DEBUG");
-    return debug && strstr(debug, "fatal") ? g_strdup("G_DEBUG makes its warning about a refused kernel fatal") : NULL;
+    return code_symbol(LIBRARY, "gegl_node_get_type") ? NULL : g_strdup("only the 0.4 series has been tested");
 }
 
-static bool is_tested(const char *module)
+/* "" for a mere graph. */
+static const char *module_of(GObject *node)
+{
+    const char *name = gegl.operation_of(node), *colon = name ? strchr(name, ':') : NULL;
+    return g_intern_string(colon ? colon + 1 : "");
+}
+
+static bool has_kernels(const char *module)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         if (g_str_equal(operations[i][1], module))
@@ -58,11 +94,60 @@ static bool is_tested(const char *module)
     return false;
 }
 
+/* An operation such as gaussian-blur does its work in child nodes. */
+static bool is_disabled(GObject *node)
+{
+    for (; node; node = gegl.parent_of(node)) {
+        caller who = {&gegl_host, module_of(node), gegl.device()};
+        if (!*who.module || !link_is_disabled(who.module, device_name(who.device)))
+            continue;
+        if (has_kernels(who.module))
+            link_note_run(NOTE_REFUSED, &who, 0, NULL);
+        return true;
+    }
+    return false;
+}
+
+/* A node that the program itself keeps off OpenCL stays so. */
+static void on_invalidated(GObject *node)
+{
+    gboolean is_on, is_to_be_off = is_disabled(node);
+    g_object_get(node, "use-opencl", &is_on, NULL);
+    if (is_to_be_off ? is_on : g_object_get_data(node, TURNED_OFF) != NULL) {
+        g_object_set_data(node, TURNED_OFF, is_to_be_off ? node : NULL);
+        g_object_set(node, "use-opencl", !is_to_be_off, NULL);
+    }
+}
+
+/* A handler for the whole class will not do, since a node emits the signal even while it is finalised. */
+static void on_constructed(GObject *node)
+{
+    gegl.constructed(node);
+    g_signal_connect(node, "invalidated", G_CALLBACK(on_invalidated), NULL);
+}
+
+/* GEGL builds its conversions as soon as it has opened a device. */
+static void watch_nodes(void)
+{
+    static atomic_flag is_done = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_done))
+        return;
+    gegl.node_type = code_symbol(LIBRARY, "gegl_node_get_type");
+    gegl.parent_of = code_symbol(LIBRARY, "gegl_node_get_parent");
+    gegl.operation_of = code_symbol(LIBRARY, "gegl_node_get_operation");
+    gegl.device = code_symbol(LIBRARY, "gegl_cl_get_device");
+    if (!gegl.node_type || !gegl.parent_of || !gegl.operation_of || !gegl.device)
+        return;
+    GObjectClass *nodes = g_type_class_ref(gegl.node_type());
+    gegl.constructed = nodes->constructed;
+    nodes->constructed = on_constructed;
+}
+
 const host gegl_host = {
     .name = "GEGL",
-    .refusal = REFUSE_KERNEL,
+    .refusal = REFUSE_NOTHING,
     .owns = owns,
     .module_of_kernel = module_of_kernel,
     .find_objection = find_objection,
-    .is_tested = is_tested,
+    .before_build = watch_nodes,
 };

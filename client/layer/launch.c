@@ -1,4 +1,4 @@
-/* Launches: noting them, and refusing them in the way that makes the host take its CPU path. */
+/* Launches: noting them, and refusing them in the way that makes darktable take its CPU path. */
 #include "layer/darktable.h"
 #include "layer/link.h"
 #include "layer/sentry.h"
@@ -9,8 +9,9 @@
 
 /* darktable runs a pipe on one thread, and ends each module with a clFinish whose failure makes it do the module again
  * on the CPU. That is the only error that it heeds everywhere: some modules ignore a failed launch, and some code
- * ignores a clFinish of its own. So after a refusal every clFinish of the thread fails, until one has and another
- * module has begun. */
+ * ignores a clFinish of its own. So after a refusal every clFinish of the thread fails, until another module has
+ * begun. A launch that is no module's may be the conversion of the next one's input, so that must see a failure
+ * first. */
 static _Thread_local struct {
     bool is_spoilt, has_failed_finish;
     const char *culprit; /* NULL if the launch was no module's */
@@ -21,15 +22,13 @@ static _Thread_local struct {
 
 static bool is_plugin(const caller *who)
 {
-    return who->module && who->module != darktable_blending;
+    return who->host->refusal == REFUSE_LAUNCH && who->module && who->module != darktable_blending;
 }
 
 static void note_refusal(const caller *who, note_kind cause, const char *file)
 {
     if (who->module)
         link_note_run(cause, who, 0, file);
-    if (who->host->refusal != REFUSE_LAUNCH_AND_FINISH)
-        return;
     if (!is_plugin(who) && turn.latest) /* it goes to the CPU with its blending */
         link_note_run(cause, &(caller){who->host, turn.latest, who->device}, 0, file);
     turn.is_spoilt = true;
@@ -42,20 +41,20 @@ static void note_refusal(const caller *who, note_kind cause, const char *file)
 /* False if the launch is to be refused. */
 static bool admit(const caller *who, const char *kernel, const char **objection)
 {
-    if (turn.has_failed_finish && is_plugin(who) && who->module != turn.culprit)
-        turn.is_spoilt = turn.has_failed_finish = false;
-
     bool is_disabled = caller_is_to_be_refused(who, objection);
-    if (is_disabled && who->host->refusal == REFUSE_KERNEL) {
-        *objection = "GEGL had made its kernel before the rule, which holds from the program's next start";
+    if (who->host->refusal != REFUSE_LAUNCH) {
+        *objection = is_disabled ? "this use of it began before the rule" : *objection;
         return true;
     }
+    if (is_plugin(who) && who->module != turn.culprit && (turn.culprit || turn.has_failed_finish))
+        turn.is_spoilt = false;
+
     const char *unbuilt = kernel ? stand_in_file(kernel) : NULL;
     if (is_disabled)
         note_refusal(who, NOTE_REFUSED, who->module == darktable_blending ? darktable_blending : NULL);
     else if (unbuilt)
         note_refusal(who, NOTE_UNBUILT, unbuilt);
-    else if (turn.is_spoilt && is_plugin(who) && who->host == &darktable_host)
+    else if (turn.is_spoilt && is_plugin(who))
         note_refusal(who, turn.cause, turn.file);
     else
         return true;
@@ -70,19 +69,13 @@ static void note_launch(const caller *who, cl_int status, const char *objection)
         link_note_run(NOTE_RAN, who, status, objection);
 }
 
-static void introduce_once(const host *program)
-{
-    static atomic_flag is_introduced = ATOMIC_FLAG_INIT;
-    if (program->introduce && !atomic_flag_test_and_set(&is_introduced))
-        program->introduce();
-}
-
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *group, cl_uint waits, const cl_event *awaited, cl_event *event)
 {
     const char *name = kernel_name(kernel), *objection;
     caller who = caller_find(queue_device(queue), name);
-    introduce_once(who.host);
+    if (who.host->before_launch)
+        who.host->before_launch();
     if (!admit(&who, name, &objection))
         return REFUSED;
     sentry_note_launch(&who);
@@ -99,7 +92,7 @@ static cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const s
 {
     caller who = caller_find(queue_device(queue), NULL);
     const char *objection = NULL;
-    bool counts = who.host == &darktable_host && is_plugin(&who);
+    bool counts = is_plugin(&who);
     if (counts && !admit(&who, NULL, &objection))
         return REFUSED;
     sentry_note_launch(&who);
@@ -114,7 +107,7 @@ static cl_int finish(cl_command_queue queue)
 {
     cl_int status = GUARDED(true, clFinish, queue);
     turn.latest = NULL;
-    if (!turn.is_spoilt || caller_find(NULL, NULL).host != &darktable_host)
+    if (!turn.is_spoilt || caller_find(NULL, NULL).host->refusal != REFUSE_LAUNCH)
         return status;
     turn.has_failed_finish = true;
     return status == CL_SUCCESS ? REFUSED : status;

@@ -1,4 +1,5 @@
-/* OpenCV: a module is the function of namespace cv that the program called. */
+/* OpenCV: a module is the function of namespace cv that the program called. It makes its kernels anew for each call,
+ * and falls back in silence if that fails, whereas it would report a refused launch on the program's stdout. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,12 +37,9 @@ static char *find_objection(G_GNUC_UNUSED cl_device_id device)
 {
     if (!code_symbol(TESTED_LIBRARY, "cvAlloc"))
         return g_strdup("its fallback has been tested in release 4.6 only");
-    for (const char *const *name =
-             (const char *const[]){"OPENCV_OPENCL_RAISE_ERROR", "OPENCV_OPENCL_RAISE_ERROR_REUSE_ASYNC_KERNEL", NULL};
-         *name; name++)
-        if (g_getenv(*name))
-            return g_strdup_printf("%s is set, which can make a refusal an exception", *name);
-    return NULL;
+    return g_getenv("OPENCV_OPENCL_RAISE_ERROR")
+               ? g_strdup("OPENCV_OPENCL_RAISE_ERROR is set, which can make a refusal an exception")
+               : NULL;
 }
 
 /* Each function has a fallback of its own making. */
@@ -57,7 +55,7 @@ static bool is_tested(const char *module)
 
 const host opencv_host = {
     .name = "OpenCV",
-    .refusal = REFUSE_LAUNCH,
+    .refusal = REFUSE_KERNEL,
     .owns = owns,
     .outermost_counts = true,
     .module_of_kernel = module_of_kernel,

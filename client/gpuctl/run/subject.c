@@ -39,6 +39,15 @@ static bool is_same_text(const char *one, const char *other)
     return strcmp(normal_a, normal_b) == 0;
 }
 
+/* An obsolete module may have left its title to one with OpenCL code. */
+static bool is_title_of_another(json_object *modules, json_object *title)
+{
+    FOR_EACH (module, modules)
+        if (!json_flag(module, "cpu_only") && lists_text(list_of(module, "aliases"), json_object_get_string(title)))
+            return true;
+    return false;
+}
+
 /* The service's way of matching ignores all but ASCII, which would make titles in other scripts alike. */
 static int find_foreign(json_object *modules, json_object *builds, const char *typed, json_object **found, failure *why)
 {
@@ -52,6 +61,8 @@ static int find_foreign(json_object *modules, json_object *builds, const char *t
             json_set(candidate, "entry", json_object_get(entry));
             json_object *aliases = json_add_array(candidate, "aliases");
             FOR_EACH (title, list_of(entry, "aliases")) {
+                if (json_flag(entry, "cpu_only") && is_title_of_another(modules, title))
+                    continue;
                 if (g_str_is_ascii(json_object_get_string(title)))
                     json_object_array_add(aliases, json_object_get(title));
                 if (!g_str_is_ascii(typed) && is_same_text(typed, json_object_get_string(title)))
