@@ -3,26 +3,53 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
+enum {
+    FIRST_ROOM = 64 << 10,
+};
+
+static int too_large(const text_file *file, size_t max_bytes, failure *why)
+{
+    return fail(why, ERROR_LIMIT_EXCEEDED, "%s is too large: the limit is %zu MiB", file->path, max_bytes >> 20);
+}
+
+/* Stops once it has more than `max_bytes`, or a NUL, since a pipe or a device may never end. */
+static int read_text(text_file *file, FILE *stream, size_t max_bytes, failure *why)
+{
+    for (size_t size = 0, room = FIRST_ROOM; size <= max_bytes; room = MIN(2 * room, max_bytes + 1)) {
+        char *grown = g_try_realloc(file->text, room + 1);
+        if (!grown)
+            return fail(why, ERROR_OUT_OF_MEMORY, "cannot read %s: out of memory", file->path);
+        file->text = grown;
+        size += fread(grown + size, 1, room - size, stream);
+        grown[size] = '\0';
+        if (ferror(stream))
+            return fail(why, ERROR_FAILED, "cannot read %s: %s", file->path, g_strerror(errno));
+        if (strlen(grown) != size)
+            return fail(why, ERROR_FAILED, "%s is not UTF-8 text: if an editor saved it as UTF-16, save it as UTF-8",
+                        file->path);
+        if (size < room)
+            return 0;
+    }
+    return too_large(file, max_bytes, why);
+}
+
 int text_file_open(text_file *file, const char *path, size_t max_bytes, failure *why)
 {
     *file = (text_file){.path = path};
     g_autoptr(FILE) stream = fopen(path, "re");
-    if (!stream)
+    struct stat status;
+    if (!stream || fstat(fileno(stream), &status) < 0)
         return fail(why, ERROR_FAILED, "cannot read %s: %s", path, g_strerror(errno));
-    file->text = g_malloc(max_bytes + 2); /* pages that stay untouched cost nothing */
-    size_t size = fread(file->text, 1, max_bytes + 1, stream);
-    if (ferror(stream))
-        return fail(why, ERROR_FAILED, "cannot read %s: %s", path, g_strerror(errno));
-    file->text[size] = '\0';
-    if (strlen(file->text) != size)
-        return fail(why, ERROR_FAILED, "%s is not UTF-8 text: if an editor saved it as UTF-16, save it as UTF-8", path);
-    if (size > max_bytes)
-        return fail(why, ERROR_LIMIT_EXCEEDED, "%s is too large: the limit is %zu MB", path, max_bytes >> 20);
+    int result =
+        (size_t)status.st_size > max_bytes ? too_large(file, max_bytes, why) : read_text(file, stream, max_bytes, why);
+    if (result < 0)
+        return result;
     file->rest = file->text + (g_str_has_prefix(file->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     return 0;
 }
