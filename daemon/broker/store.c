@@ -66,6 +66,7 @@ static void after_write(uv_work_t *work, G_GNUC_UNUSED int status)
     store *self = task->store;
     if (task->merged)
         take_in(self, task->merged);
+    self->unsaved = task->result < 0;
     note_outcome(self, task->result, &task->why);
     watch_folder(self);
 
@@ -149,7 +150,8 @@ static void read_file(store *self)
     set_stand_in(self, repairs ? NULL : stand_in);
     self->unread = r < 0;
     take_in(self, news);
-    note_outcome(self, r, &why);
+    if (r < 0 || !self->unsaved)
+        note_outcome(self, r, &why);
     if (repairs && !self->saving) {
         self->broker->repairs++;
         store_save(self, after_repair, self);

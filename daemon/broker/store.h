@@ -19,7 +19,8 @@ struct store {
     failure problem; /* of the last read or write; the message is empty if there was none */
 
     struct stat seen;
-    bool unread; /* the last read failed */
+    bool unread;  /* the last read failed */
+    bool unsaved; /* the last write failed, which no read makes good */
     uv_fs_event_t watch;
     struct save *saving, *next;
 };

@@ -151,7 +151,7 @@ static int enable(call *self, failure *why)
     int lifted = rule_lift(rules->ledger, module, where, g_get_real_time());
     json_object *outcome = list_hindrances(self, module, where);
     json_set_integer(outcome, "lifted", lifted);
-    if (lifted == 0 && !rules->problem.message[0])
+    if (lifted == 0 && !rules->problem.message[0] && !store_is_saving(rules))
         return call_answer(self, "a{sv}", outcome);
     log_change(self, "enabled", module, where, system);
     return call_answer_once_saved(self, rules, outcome);
