@@ -81,7 +81,8 @@ static GArray *list_entries(void)
         GStatBuf status;
         if (!strchr(name, '@') || g_stat(path, &status) != 0)
             continue;
-        entry found = {g_strdup(name), status.st_size, status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec};
+        int64_t seconds = CLAMP(status.st_mtim.tv_sec, 0, G_MAXUINT32); /* more would overflow */
+        entry found = {g_strdup(name), status.st_size, seconds * 1000000000 + status.st_mtim.tv_nsec};
         g_array_append_val(entries, found);
     }
     g_array_sort(entries, compare_newest_first);
