@@ -39,14 +39,21 @@ static int check_image(gpc_plan *plan, const image *source, gpc_rect needed)
                 rect_width(needed), rect_height(needed), needed.x0, needed.y0);
 }
 
-static int store(gpc_plan *plan, const pass *sink, gpc_rect window)
+/* Before anything is computed, so that a refusal costs neither time nor memory. */
+static int reserve(gpc_plan *plan, const pass *sink, gpc_rect window)
 {
-    gpc_view *views = views_at(plan->stored, sink->first_plane);
-    plan->kept_bytes += (rect_area(window) - rect_area(views->window)) * sink->outputs * (int64_t)sizeof(float);
+    plan->kept_bytes +=
+        (view_bytes(window) - view_bytes(views_at(plan->stored, sink->first_plane)->window)) * sink->outputs;
     if (plan->kept_bytes >> 30 >= MAX_KEPT_GIB)
         return fail(&plan->work->why, ERROR_LIMIT_EXCEEDED,
                     "%s: the job would hold over %d GiB of whole planes; split it",
                     pass_module(plan, sink)->program->name, MAX_KEPT_GIB);
+    return 0;
+}
+
+static int store(gpc_plan *plan, const pass *sink, gpc_rect window)
+{
+    gpc_view *views = views_at(plan->stored, sink->first_plane);
     for (int i = 0; i < sink->outputs; i++) {
         view_free(&views[i]);
         views[i] = view_new(window);
@@ -74,10 +81,15 @@ int execute_last_pass(gpc_plan *plan, gpc_rect area)
     demand_trace(&whole, sink, area);
     for (int index = 0; r == 0 && index < last; index++) {
         const pass *earlier = plan_pass(plan, index);
-        stages += must_store(plan, earlier, whole.windows[index]);
-        if (earlier->image >= 0 && !rect_is_empty(whole.windows[index]))
+        if (must_store(plan, earlier, whole.windows[index])) {
+            stages++;
+            r = reserve(plan, earlier, whole.windows[index]);
+        } else if (earlier->image >= 0 && !rect_is_empty(whole.windows[index])) {
             r = check_image(plan, plan_image(plan, earlier->image), demand_area(&whole, index));
+        }
     }
+    if (r == 0 && !sink->kernel)
+        r = reserve(plan, sink, area);
 
     /* An analysis does not know how much comes after it, so it takes a part of what is left. */
     plan->progress_share = (1 - plan->progress_from) * (plan->analysing ? 0.3 : 1) / stages;

@@ -61,6 +61,11 @@ int image_parse(image *self, const json_object *description, bool written, task 
     if (!parse_format(self, format))
         return fail(&work->why, ERROR_INVALID_JOB, "the image '%s' has the unknown format '%s'", self->name, format);
 
+    for (const char *const *key = (const char *[]){"width", "height", "canvas_width", "canvas_height", NULL}; *key;
+         key++)
+        if (json_integer(description, *key, 0) > MAX_CANVAS_EDGE)
+            return fail(&work->why, ERROR_LIMIT_EXCEEDED, "the %s of the image '%s' may be at most %d pixels", *key,
+                        self->name, MAX_CANVAS_EDGE);
     int x = coordinate(description, "x", 0), width = coordinate(description, "width", 0);
     int y = coordinate(description, "y", 0), height = coordinate(description, "height", 0);
     self->rect = (gpc_rect){x, y, x + width, y + height};
@@ -69,9 +74,7 @@ int image_parse(image *self, const json_object *description, bool written, task 
     self->canvas_height = written ? MAX_CANVAS_EDGE : coordinate(description, "canvas_height", height);
     if (rect_is_empty(self->rect) ||
         !rect_contains((gpc_rect){0, 0, self->canvas_width, self->canvas_height}, self->rect))
-        return fail(&work->why, ERROR_INVALID_JOB,
-                    "the image '%s' must have a size and lie on its canvas, whose edges are at most %d pixels",
-                    self->name, MAX_CANVAS_EDGE);
+        return fail(&work->why, ERROR_INVALID_JOB, "the image '%s' must have a size and lie on its canvas", self->name);
 
     self->scale = json_number(description, "scale", 1);
     if (!(self->scale >= MIN_SCALE && self->scale <= MAX_SCALE))

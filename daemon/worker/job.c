@@ -146,8 +146,8 @@ static int plan_next_node(planner *self, const json_object *description)
 {
     gpc_plan *plan = self->plan;
     node added = {0};
-    int r = catalogue_find(json_string(description, "module", ""), &added.module, &plan->work->why);
-    if (r < 0)
+    int r = task_check_cancelled(plan->work);
+    if (r < 0 || (r = catalogue_find(json_string(description, "module", ""), &added.module, &plan->work->why)) < 0)
         return r;
     g_array_append_val(plan->nodes, added);
     node *current = plan_node(plan, (int)plan->nodes->len - 1);

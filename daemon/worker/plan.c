@@ -8,6 +8,7 @@
 
 enum {
     MAX_PASSES = 50000,
+    MAX_TABLE_GIB = 1,
     MAX_REACH = 8 * MAX_CANVAS_EDGE,
     MAX_PLANE_EDGE = 2 * MAX_CANVAS_EDGE, /* an intermediate may overhang the canvas */
 };
@@ -143,6 +144,9 @@ void gpc_plan_pass(gpc_plan *plan, const gpc_pass *declared, gpc_plane *outputs)
 gpc_plane gpc_plan_table(gpc_plan *plan, const float *values, int width, int height)
 {
     gpc_plane table;
+    plan->table_bytes += view_bytes((gpc_rect){0, 0, width, height});
+    if (plan->table_bytes >> 30 >= MAX_TABLE_GIB)
+        plan_fail(plan, ERROR_LIMIT_EXCEEDED, "the job would hold over %d GiB of tables; split it", MAX_TABLE_GIB);
     add_pass(plan, &(pass){.image = -1, .width = width, .height = height, .outputs = 1}, &table);
     if (plan->status < 0)
         return table;

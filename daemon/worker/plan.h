@@ -45,7 +45,7 @@ struct gpc_plan {
     GArray *nodes;     /* of node; passes are added to the last */
     GPtrArray *blocks; /* memory handed to modules */
 
-    int64_t kept_bytes;
+    int64_t kept_bytes, table_bytes;
     int span;
     bool analysing;
     int status;                           /* the first failure, with its message in the task */

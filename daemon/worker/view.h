@@ -6,6 +6,11 @@
 /* Floats from one row to the next, slack included. */
 size_t view_stride(gpc_rect window);
 
+static inline int64_t view_bytes(gpc_rect window)
+{
+    return (int64_t)(view_stride(window) * sizeof(float)) * rect_height(window);
+}
+
 /* The positions that a whole window's rows take in memory, with what lies between them. */
 gpc_rect view_extent(gpc_rect window);
 
