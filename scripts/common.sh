@@ -23,7 +23,9 @@ packages() {
         demo) echo pocl-opencl-icd python3-pil ;;
         service) echo dbus polkitd ;;
         lint) echo flake8 jq mypy shellcheck ;;
-        clang) echo clang-format-14 clang-tidy-14 libomp-14-dev ;; # each version formats and warns differently
+        clang) # each version formats and warns differently
+            echo clang-format-14 clang-tidy-14 libomp-14-dev clang-14 libclang-rt-14-dev llvm-14
+            ;;
         test)
             echo pocl-opencl-icd mesa-opencl-icd oclgrind
             echo libcmocka-dev python3-pytest python3-pytest-xdist python3-gi python3-pexpect
