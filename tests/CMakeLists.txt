@@ -1,4 +1,6 @@
 add_subdirectory(unit)
+add_subdirectory(fuzz)
+add_subdirectory(soak)
 add_subdirectory(drivers)
 add_subdirectory(client)
 add_subdirectory(layer)

@@ -16,8 +16,9 @@ class Worker:
         self._channel, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._ids = itertools.count(1)
         with theirs, open(machine.log_path, "a") as log:
-            machine.spawn("sh", "-c", 'exec "$@" 3<&0', "sh", next(BUILD.glob(f"lib*/**/{program}")), *arguments,
-                          stdin=theirs, stderr=log, env={"OMP_WAIT_POLICY": "passive", "GPUCOMPUTE_LOG": None})
+            self.pid = machine.spawn("sh", "-c", 'exec "$@" 3<&0', "sh", next(BUILD.glob(f"lib*/**/{program}")),
+                                     *arguments, stdin=theirs, stderr=log,
+                                     env={"OMP_WAIT_POLICY": "passive", "GPUCOMPUTE_LOG": None}).pid
         first = self._receive("ready", "device", "probed", "failed")
         assert "device" in first, first
         self.device = first["device"]
@@ -32,8 +33,11 @@ class Worker:
         first = cls(machine, "gpucompute-opencl", "probe", icd).device
         return cls(machine, "gpucompute-opencl", "serve", icd, first["id"], machine.cache)
 
+    def next(self):
+        return json.loads(self._channel.recv(1 << 17))
+
     def _receive(self, *types):
-        while (message := json.loads(self._channel.recv(1 << 17)))["type"] not in types:
+        while (message := self.next())["type"] not in types:
             pass
         return message
 

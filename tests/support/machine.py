@@ -22,6 +22,7 @@ from .processes import children, wait_until, with_environment
 SUPPORT = Path(__file__).resolve().parent
 ROOT = SUPPORT.parents[1]
 BUILD = (ROOT / os.environ.get("GPC_BUILD", "build")).resolve()
+SANITIZED = any(b"san_init" in path.read_bytes() for path in BUILD.glob("bin/gpucomputed"))
 
 # The installed ICD file, and the settings under which it offers a device without a GPU.
 DRIVERS = {
@@ -95,6 +96,7 @@ class Machine:
             "GPUCOMPUTE_AUTO": "gpu",  # a staged GPU is slow, and where a job runs must not depend on the load
             "GPUCOMPUTE_HANG_SECONDS": "120",  # a busy test machine is no hang
             "ASAN_OPTIONS": f"{reports}:handle_segv={int(not crashes)}:allocator_may_return_null=1:use_sigaltstack=0",
+            "TSAN_OPTIONS": f"{reports}:ignore_noninstrumented_modules=1",
             "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",
             "LSAN_OPTIONS": f"suppressions='{SUPPORT}/drivers.supp':print_suppressions=0",
         }
@@ -215,4 +217,4 @@ class Machine:
     def assert_no_sanitizer_report(self):
         reports = "".join(path.read_text(errors="replace") for path in self.folder.glob("sanitizer.*"))
         for text in (reports, self.log):  # gcc's UBSan writes to stderr whatever log_path says
-            assert not re.search(r"runtime error:|ERROR: \w+Sanitizer", text), text
+            assert not re.search(r"runtime error:|ERROR: \w+Sanitizer|WARNING: ThreadSanitizer", text), text

@@ -1,4 +1,7 @@
 """Finding and waiting for the processes that a test started."""
+import contextlib
+import os
+import re
 import time
 from pathlib import Path
 
@@ -31,3 +34,24 @@ def with_environment(name, value):
     pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
     heirs = (pid for pid in pids if f"{name}={value}" in _strings(pid, "environ"))
     return {pid: command for pid in heirs if (command := _strings(pid, "cmdline"))}
+
+
+def processor_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def kib_of(pid, field):
+    """A figure of /proc/PID/status, such as RssAnon or VmHWM."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def holdings(pid):
+    """What a process holds: open files, mappings, memfds among both, and memory of its own."""
+    files = []
+    for entry in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            files.append(os.readlink(entry))
+    mappings = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    return {"fds": len(files), "mappings": len(mappings), "kib": kib_of(pid, "RssAnon"),
+            "memfds": sum("/memfd:" in name for name in files + mappings)}

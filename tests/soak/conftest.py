@@ -1,0 +1,1 @@
+from drivers.conftest import admission, make_stage  # noqa: F401

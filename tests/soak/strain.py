@@ -1,0 +1,82 @@
+"""Legal jobs that ask for hours of work, on a cpu worker with no broker that would end it."""
+import itertools
+import resource
+import select
+
+import numpy as np
+
+from drivers.worker import Worker
+from support.machine import SANITIZED
+from support.processes import kib_of, processor_seconds
+
+EDGE = 1 << 20
+# Each gives a module a picture at the largest scale there is: (size, its scale, the factors that enlarge it first).
+SHAPES = {
+    "photo": ((2048, 2048), 16, [4]),
+    "wide": ((2, EDGE // 4), 16, [4]),
+    "tall": ((EDGE // 4, 2), 16, [4]),
+    "vast": ((4, 4), 1 / 4096, [64, 64, 64]),
+}
+
+
+def extreme_settings(declaration):
+    """Every number at its least, and at its most; then each length or count alone at its most."""
+    numbers = [each for each in declaration["parameters"] if "min" in each]
+    together = [",".join(f"{each['name']}={each[end]}" for each in numbers if each["default"] != "auto"
+                         or each["type"] == "pixels") for end in ("min", "max")]
+    alone = [f"{each['name']}={each['max']}" for each in numbers if each["type"] in ("pixels", "integer")]
+    return list(dict.fromkeys(["", *together, *alone]))
+
+
+class StrainedWorker(Worker):
+    def __init__(self, machine):
+        self.modules = {}
+        super().__init__(machine, "gpucompute-cpu", machine.cache)
+        if not SANITIZED:  # a fault must not take the machine's memory
+            resource.prlimit(self.pid, resource.RLIMIT_DATA, (6 << 30, 6 << 30))
+        self._inputs = {name: self.image(np.full((*size, 1), 90, np.uint8)) for name, (size, _, _) in SHAPES.items()}
+        self._cube = self.image(np.zeros((4, 2, 3), np.uint8))
+        self._output = self.image(np.zeros((EDGE, 8, 3), np.uint8))
+        self._task_ids = itertools.count(1 << 20)
+
+    def next(self):
+        if (message := super().next())["type"] == "module":
+            self.modules[message["module"]["name"]] = message["module"]
+        return message
+
+    def heavy_job(self, shape, steps):
+        """`steps` are (module, parameters). The output is as much of the result as fits 8 MP."""
+        _, scale, factors = SHAPES[shape]
+        nodes = [{"module": "resize", "parameters": f"scale={factor}"} for factor in factors]
+        for module, parameters in steps:
+            required = {each["name"]: self._cube if each["kind"] == "cube" else len(factors)
+                        for each in self.modules[module]["inputs"] if each["required"]}
+            nodes.append({"module": module, "parameters": parameters, "inputs": required})
+        return {"nodes": nodes, "input": {**self._inputs[shape], "scale": scale}}
+
+    def with_output(self, job):
+        result = self.task("measure", job=job)
+        if result["type"] == "failed":
+            return None
+        width = min(result["canvas_width"], max(4096, 8 * EDGE // result["canvas_height"]))
+        height = min(result["canvas_height"], 8 * EDGE // width)
+        return {**job, "output": {**self._output, "x": 0, "width": width, "height": height}}
+
+    def _answer_within(self, seconds):
+        until = processor_seconds(self.pid) + seconds
+        while processor_seconds(self.pid) < until:
+            if select.select([self._channel], [], [], 0.005)[0] and (message := self.next())["type"] != "progress":
+                return message
+        return None
+
+    def cancel_after(self, kind, job, seconds, patience):
+        """Gives the answer, or None if none came; the processor time from the cancel to it; and the most memory."""
+        with open(f"/proc/{self.pid}/clear_refs", "w") as peaks:
+            peaks.write("5")
+        task = next(self._task_ids)
+        self._send({"type": kind, "task": task, "job": job})
+        answer, cancelled_at = self._answer_within(seconds), processor_seconds(self.pid)
+        if not answer:
+            self._send({"type": "cancel", "task": task})
+            answer = self._answer_within(patience)
+        return answer, processor_seconds(self.pid) - cancelled_at, kib_of(self.pid, "VmHWM") // 1024
