@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <gmodule.h>
 #include <string.h>
+#include <tiffio.h>
 
 enum {
     MOST_THREADS = 8, /* beyond it, each makes libvips hold more rows of a picture */
@@ -34,6 +35,9 @@ int codec_start(failure *why)
      * as a small photo does. codec_provides() loads the ones we use, when a file needs them. */
     g_setenv("VIPSHOME", "/nonexistent", TRUE);
     g_setenv("VIPS_DISC_THRESHOLD", "1000g", TRUE); /* see spool.h */
+    /* libtiff would print. Older libvips puts its own handlers here, and newer sets them for its own files alone. */
+    TIFFSetWarningHandler(NULL);
+    TIFFSetErrorHandler(NULL);
     int status = VIPS_INIT("gpuctl");
     g_unsetenv("VIPSHOME");
     if (status != 0)

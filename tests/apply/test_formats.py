@@ -1,4 +1,5 @@
 """Reading and writing each format: pixels, depth, alpha, orientation and metadata."""
+import json
 import re
 import resource
 import struct
@@ -238,7 +239,9 @@ def test_a_cut_off_file_of_any_format_is_named_and_leaves_no_output(apply):
         Path(f"late-{name}").write_bytes(whole[:len(whole) * 9 // 10])
         Path(f"early-{name}").write_bytes(whole[:40])
     cut = sorted(path.name for path in Path().glob("*-*"))
-    reports = apply.reports(*cut, "--format", "png", "-o", "out", status=1, env=apply.whole_stacks)
+    done = apply("--json", *cut, "--format", "png", "-o", "out", status=1, env=apply.whole_stacks)
+    reports = [json.loads(line) for line in done.stdout.splitlines()]
+    assert all(line.startswith("gpuctl: ") for line in done.stderr.splitlines())  # and none from a codec
     assert all("cut" in report["error"] for report in reports)
     assert [report["input"] for report in reports if report["input"] in report.get("error", "")] == cut
     assert not list(Path("out").iterdir())
