@@ -84,7 +84,9 @@
     <!--
       Where a module would run now under a job's `device`, and why. The answer has `module`, `title`, `now` (`device`,
       `backend`, `reason` as in a report, and always a `detail`), `last` (`device`, `backend`, `reason`, `detail`, `ms`
-      and `time` of this user's last run, if any) and `devices` (cells).
+      and `time` of this user's last run, if any) and `devices` (cells). Here a cell also has `times`: for up to four
+      sizes that the module has run at, `pixels`, `ms` with transfers, and `settled` if that rests on three runs or
+      more; and `opening_ms`, where it is known. If `now` goes by those, it has the `pixels` that it holds for.
     -->
     <method name="Explain">
       <arg name="module" type="s" direction="in"/>

@@ -10,6 +10,7 @@
 
 /* Unless --runs says otherwise: at least FEWEST_RUNS, and then more until BUDGET_MS are spent. */
 enum {
+    LEARNING_RUNS = 8,
     FEWEST_RUNS = 5,
     MOST_RUNS = 2000,
     BUDGET_MS = 500,
@@ -108,15 +109,17 @@ static void print_result(bench *self, json_object *result)
 }
 
 /* An untimed run touches the memory. Under auto it also starts the tests of untested modules, which must not run
- * beside the timing. */
-static int warm_up(gpc_client *client, const workload *work)
+ * beside the timing, and a few more let the service try each device. */
+static int warm_up(gpc_client *client, const workload *work, bool is_auto)
 {
     int result = gpc_job_run(work->job, work->input, work->output);
     AUTO_JSON *nodes = nodes_from_report(gpc_job_report(work->job));
     FOR_EACH (node, nodes)
         if (result == 0 && has_text(node, "reason", "untested"))
             result = gpc_warm_cache(client, text_of(node, "module"), NULL, NULL);
-    if (result == 0 && find_by(nodes, "reason", "untested"))
+    bool has_choice = is_auto && (find_by(nodes, "backend", "opencl") || find_by(nodes, "reason", "slower") ||
+                                  find_by(nodes, "reason", "untested"));
+    for (int i = 0; result == 0 && has_choice && i < LEARNING_RUNS; i++)
         result = gpc_job_run(work->job, work->input, work->output);
     return result;
 }
@@ -164,7 +167,7 @@ static int time_chain(bench *self, step *const *steps, size_t count)
     if (workload_prepare(&work, client, steps, count, self->photo, self->width, self->height, &why) < 0)
         return complain("%s", why.message);
     gpc_job_set_device(work.job, self->call->device);
-    if (warm_up(client, &work) < 0)
+    if (warm_up(client, &work, !self->call->device || g_ascii_strcasecmp(self->call->device, "auto") == 0) < 0)
         return complain("%s", gpc_error(client));
 
     /* Should the device change between runs, the one that is named is that of the fastest run. */

@@ -4,6 +4,7 @@
 #include "broker/store.h"
 #include "broker/survey.h"
 #include "model/route.h"
+#include "model/turn.h"
 
 enum {
     SAVE_INTERVAL_MS = 60 * 1000,
@@ -70,7 +71,8 @@ venue timing_venue(const job *placed)
 void timing_note_run(job *ended, double ms, const double *node_ms)
 {
     broker *owner = job_broker(ended);
-    if (ended->portion <= 0 || (owner->devices->len == 0 && !survey_expects_gpu(owner)))
+    bool is_shown = owner->devices->len > 0 && turn_concerns(ended->pixels); /* by Explain, and worth the time */
+    if (ended->portion <= 0 || !(is_shown || survey_best_gpu(owner) || survey_expects_gpu(owner)))
         return;
     const load *work = timing_load(ended);
     venue where = timing_venue(ended);
