@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from drivers.conftest import admission, make_stage  # noqa: F401
 from support import ServiceError, wait_until
 
 

@@ -1,11 +1,13 @@
 """A job replaces a stale one, and starts from the kept result of the nodes that have not changed."""
+import contextlib
 import os
+import random
+import signal
 
 import numpy as np
 import pytest
 
-from drivers.faults import Faults
-from support import wait_until
+from support import ServiceError, wait_until
 
 HEAD = ["gaussian:sigma=2", "sharpen"]
 
@@ -121,9 +123,9 @@ def test_a_head_goes_with_its_input(client, service, frozen, picture, ending):
     wait_until(lambda: kept_bytes(service) == 0)
 
 
-def test_a_rule_reaches_a_head_that_a_device_computed(make_machine, picture):
-    machine = make_machine(drivers=["pocl"], shared_cache=False)
-    faults, client = Faults(machine), machine.connect()
+def test_a_rule_reaches_a_head_that_a_device_computed(make_stage, picture):
+    stage = make_stage().start()
+    faults, client = stage.faults, stage.client
     frozen = client.image(picture, version=1)
 
     def run(ev):
@@ -158,10 +160,11 @@ def test_another_connections_job_is_not_replaced(machine, client, service, pictu
 
 
 def test_a_slow_head_outlives_the_jobs_of_a_drag_but_not_the_last(client, service, refused):
-    frozen, output = client.blank((1000, 1000), np.uint8, version=1), client.blank((1000, 1000), np.uint8)
+    frozen, output = client.blank((150, 150), np.uint8, version=1), client.blank((150, 150), np.uint8)
 
     def drag(sigma, ev, stale=None):
-        return client.submit(frozen, [f"gaussian:sigma={sigma}"] * 8 + [f"exposure:ev={ev}"], output, tile=16,
+        return client.submit(frozen, [f"gaussian:sigma={sigma}"] * 8 + [f"exposure:ev={ev}"], output,
+                             tile=1 if sigma > 50 else 16,
                              replaces=stale)
 
     first = drag(3, 0)
@@ -176,3 +179,26 @@ def test_a_slow_head_outlives_the_jobs_of_a_drag_but_not_the_last(client, servic
     with refused("Cancelled"):
         client.wait(last)
     wait_until(lambda: kept_bytes(service) == 0)
+
+
+def test_any_mix_of_moves_edits_cancels_and_crashes_ends_in_the_right_picture(client, service, picture):
+    choose, output = random.Random(5), client.blank(picture.shape)
+    frozen, values, reuses = client.image(picture, version=0), [1, 1, 1], 0
+    for _ in range(40):
+        job, slider = None, choose.randrange(3)
+        for _ in range(choose.randint(1, 6)):
+            if job and choose.random() < 0.2:
+                with contextlib.suppress(ServiceError):
+                    client.call("Compute1.Cancel", "t", job)
+            values[slider] = choose.randint(1, 4)
+            chain = [f"gaussian:sigma={values[0]}", f"sharpen:sigma={values[1]}", f"exposure:ev={values[2]}"]
+            job = client.submit(frozen, chain, output, replaces=job)
+        if choose.random() < 0.1:
+            for worker in service.workers("gpucompute-cpu"):
+                os.kill(worker, signal.SIGKILL)
+        reuses += bool(reused(client.wait(job)["nodes"]))
+        np.testing.assert_array_equal(output.pixels, client.run(frozen.but(version=None), chain)[0])
+        if choose.random() < 0.2:
+            frozen.pixels[...] = frozen.pixels[::-1] * 0.9
+            frozen.keys["version"] += 1
+    assert reuses > 5 and client.status()["jobs"] == 0

@@ -5,14 +5,13 @@ import json
 import numpy as np
 import pytest
 
-from drivers.conftest import admission, make_stage  # noqa: F401
 from drivers.stage import DEVICE, SMALL, assert_right
 
 LARGE = np.random.default_rng(3).random((1500, 1500, 1), np.float32)
 
 
 @pytest.fixture
-def stage(make_stage):  # noqa: F811
+def stage(make_stage):
     return make_stage(GPUCOMPUTE_AUTO=None).start()
 
 
