@@ -17,8 +17,9 @@ enum {
     TALL_STEP = 8,
     SHORT_STEP = 4,
     MAX_STAGES_FOR_TALL_STEPS = 16,
-    MIN_STEP_PIXELS = 512,   /* so that narrow tiles do not drown in calls */
-    TIMED_STEP_INTERVAL = 7, /* reading the clock at every step would show; odd, so that it meets pyramids' phases */
+    MAX_CALL_PIXELS = 1 << 20, /* one step before a reduction may be a whole plane, for which no cancel should wait */
+    MIN_STEP_PIXELS = 512,     /* so that narrow tiles do not drown in calls */
+    TIMED_STEP_INTERVAL = 7,   /* reading the clock at every step would show; odd, so that it meets pyramids' phases */
 };
 
 /* A pass at work on the tile. */
@@ -206,7 +207,7 @@ static void size_rings(stream *self)
         pace_stages(self, end);
         rehearse_step(self);
         end += self->step;
-    } while (!steps_are_alike && !is_finished(self));
+    } while (!steps_are_alike && !is_finished(self) && !task_is_cancelled(self->run->plan->work));
     rewind_stages(self);
 }
 
@@ -294,6 +295,8 @@ static void run_stage(const stream *self, stage *at)
 {
     const pass *running = at->pass;
     gpc_rect rows = {at->x0, at->next, at->x1, at->until};
+    if (rect_area(rows) > MAX_CALL_PIXELS)
+        rows.y1 = rows.y0 + divide_up(MAX_CALL_PIXELS, rect_width(rows));
     if (running->kernel)
         running->kernel->native(&at->planes, running->uniforms, rows);
     for (int i = 0; !running->kernel && i < running->inputs; i++)
@@ -303,7 +306,7 @@ static void run_stage(const stream *self, stage *at)
     if (rect_width(at->window) > rect_width(at->area))
         extend_views(pass_module(self->run->plan, running)->plumbing, at->planes.out, running->outputs, running->width,
                      rows.y0, rows.y1);
-    at->next = at->until;
+    at->next = rows.y1;
 }
 
 static double seconds_now(void)
@@ -320,7 +323,8 @@ static void take_step(stream *self)
     for (stage *at = self->stages; at < self->stages + self->stage_count; at++) {
         if (at->until == at->next)
             continue;
-        run_stage(self, at);
+        while (at->next < at->until && !task_is_cancelled(self->run->plan->work))
+            run_stage(self, at);
         if (timed) {
             double after = seconds_now();
             self->times[at->pass->node] += after - before;
@@ -333,7 +337,7 @@ int stream_tile(stream *self, gpc_rect tile)
 {
     list_stages(self, tile);
     size_rings(self);
-    int r = bind_stages(self);
+    int r = task_is_cancelled(self->run->plan->work) ? -ECANCELED : bind_stages(self);
     for (int end = self->first_step_end; r == 0 && !is_finished(self); end += self->step) {
         pace_stages(self, end);
         take_step(self);
