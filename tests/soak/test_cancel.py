@@ -8,7 +8,7 @@ STUCK_SECONDS = 60  # of processor time
 
 @pytest.mark.parametrize("shape, steps", [
     ("tall", [("capture", "iterations=50,sigma=4")] * 60),
-    ("photo", [("nlmeans", "search=15"), ("resize", "scale=0.01")]),
+    ("photo", [("capture", "iterations=4"), ("resize", "scale=0.01")]),
     ("photo", [("nlmeans", "search=15"), ("hazeremoval", "")]),
 ], ids=["many passes down many rows", "long steps before a reduction", "statistics"])
 def test_a_heavy_job_ends_when_it_is_cancelled(machine, shape, steps):
