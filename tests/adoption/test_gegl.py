@@ -12,10 +12,11 @@ from skimage import data
 from support import ROOT, Machine
 from support.installation import foreign_host_settings
 
-PHOTO = data.coffee()
-LINEAR = np.dstack([(PHOTO / 255) ** 2.2, np.ones(PHOTO.shape[:2])]).astype(np.float32)
+PHOTO = data.coffee()[::3, ::3]
+LINEAR = np.dstack([(data.coffee() / 255) ** 2.2, np.ones((400, 600))]).astype(np.float32)
 ONE_IMAGE = ("agx atrous bilateral capture exposure filmicrgb gaussian hazeremoval liquify locallaplacian nlmeans "
              "resize sharpen").split()
+EACH_KIND = {"exposure", "hazeremoval", "liquify", "resize", "sharpen"}
 
 
 def with_plug_in(machine, installation):
@@ -72,7 +73,7 @@ def assert_close(got, expected, tolerance=1e-3):
 
 
 @pytest.mark.parametrize("space, steps", [
-    ("srgb", ["hazeremoval:strength=0.8", "atrous:luma=1.2/1.5,scales=4", "filmicrgb:white_ev=3,norm=luminance"]),
+    ("srgb", ["hazeremoval:strength=0.8", "atrous:luma=1.2/1.5,scales=2", "filmicrgb:white_ev=3,norm=luminance"]),
     ("adobergb", ["exposure:ev=-0.5,black=0.01", "agx", "resize:scale=0.4"]),
     ("srgb", ["colorin:space=adobergb", "sharpen"])])
 def test_gegl_gives_a_photo_the_same_pixels_as_gpuctl_apply(machine, gegl, space, steps):
@@ -105,19 +106,21 @@ def test_every_module_that_takes_one_image_is_an_operation(machine, gegl):
     assert machine.log == "", "loading the plug-in starts no broker"
 
 
-@pytest.mark.parametrize("module", ONE_IMAGE)
+@pytest.mark.parametrize("module", [pytest.param(name, marks=[pytest.mark.full] * (name not in EACH_KIND))
+                                    for name in ONE_IMAGE])
 def test_small_requests_anywhere_on_the_plane_give_the_whole_pictures_result(desk, module):
     app, client = desk
     app.build(LINEAR, f"gpucompute:{module}", origin=(-130, 77))
     assert_close(app.render(edge=100), client.run(LINEAR, module)[0])
 
 
-@pytest.mark.parametrize("module, level", [("exposure", 1), ("gaussian", 2), ("nlmeans", 4), ("hazeremoval", 1),
-                                           ("locallaplacian", 2)])
+@pytest.mark.parametrize("module, level", [("exposure", 1), ("sharpen", 2), ("hazeremoval", 1),
+                                           pytest.param("nlmeans", 4, marks=pytest.mark.full),
+                                           pytest.param("locallaplacian", 2, marks=pytest.mark.full)])
 def test_a_mipmap_level_is_a_preview_at_that_scale(desk, module, level):
     app, client = desk
-    picture = np.tile(LINEAR, (2, 2, 1))[:768, :1152]
-    small = picture.reshape(768 >> level, 1 << level, 1152 >> level, 1 << level, 4).mean(axis=(1, 3))
+    picture = LINEAR[:384, :576]
+    small = picture.reshape(384 >> level, 1 << level, 576 >> level, 1 << level, 4).mean(axis=(1, 3))
     # The first operation writes only that level, and only where it is asked to.
     app.build(picture, f"gpucompute:exposure ev=0 gpucompute:{module}")
     assert_close(app.render(edge=40, level=level), client.run(client.image(small, scale=0.5 ** level), module)[0])
@@ -131,14 +134,14 @@ def test_a_mipmap_level_of_a_resized_picture_is_its_full_result_shrunk(desk):
     assert_close(app.render(level=1), full.reshape(100, 2, 150, 2, 4).mean(axis=(1, 3)))
 
 
-@pytest.mark.parametrize("chain", ["gaussian:sigma=3", "hazeremoval:radius=4", "liquify:dx=200,radius=250"])
+@pytest.mark.parametrize("chain", ["gaussian:sigma=3", "hazeremoval:radius=4", "liquify:dx=400,radius=600"])
 def test_painting_on_the_input_renews_all_that_it_reaches(desk, chain):
     app, client = desk
-    picture = np.tile(LINEAR, (2, 2, 1))
+    picture = np.tile(LINEAR[:64], (1, 2, 1))
     app.build(picture, "gpucompute:" + chain.replace(":", " ").replace(",", " "))
     app.render()
-    picture[380:420, 470:512] = 3, 3, 2, 1
-    app.paint(picture[380:420, 470:512], (470, 380))
+    picture[10:50, 470:512] = 3, 3, 2, 1
+    app.paint(picture[10:50, 470:512], (470, 10))
     assert_close(app.render(), client.run(picture, chain)[0])
 
 

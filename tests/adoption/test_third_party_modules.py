@@ -158,6 +158,7 @@ def test_a_running_service_follows_a_module_that_is_installed_edited_and_removed
 
 def test_bad_modules_are_refused_by_name_and_the_rest_work(built, make_machine):
     machine = make_machine(crashes=True)
+    machine.env["ASAN_OPTIONS"] += ":handle_sigbus=0"  # for the file that is cut short
     folder = install(built, machine, "glow", *REFUSED)
     for path in built.glob("glow.*.so"):
         for name in "exposure", "renamed":
