@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Measures how often the checks of a job notice wrong pixels, and what they cost.
 
 It needs a build with -DGPC_TESTS=ON in $GPC_BUILD (default: build), whose fault layer adds 0.25 to pixels of a module's
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-from drivers.faults import DEDICATED_GPU, Faults  # noqa: E402
+from drivers.faults import DEDICATED_GPU, INTEGRATED_GPU, Faults  # noqa: E402
 from drivers.worker import Worker  # noqa: E402
 from modules.subject import scene  # noqa: E402
 from support import Machine  # noqa: E402
@@ -26,15 +27,16 @@ from support import Machine  # noqa: E402
 Message = dict[str, Any]
 
 LAST_KERNELS = {"exposure": "adjust", "sharpen": "enhance", "hazeremoval": "recover"}
+POSES = {"dedicated": DEDICATED_GPU, "integrated": INTEGRATED_GPU, "none": {}}
 SCATTERED, BLOCKS = (1e-5, 1e-4, 1e-3), (1e-3, 1e-2, 1e-1)
 
 
 def run(worker: Worker, job: Message) -> Message:
-    start = time.perf_counter()
+    start, used = time.perf_counter(), worker.processor_ms()
     reply = worker.task("run", job=job)
     if reply["type"] == "failed" and reply.get("reason") != "wrong-pixels":
         sys.exit(reply["message"])
-    return {**reply, "wall_ms": (time.perf_counter() - start) * 1000}
+    return {**reply, "wall_ms": (time.perf_counter() - start) * 1000, "processor_ms": worker.processor_ms() - used}
 
 
 def make_jobs(worker: Worker, modules: list[str], width: int, height: int) -> dict[str, Message]:
@@ -58,15 +60,15 @@ def faults_to_try(width: int, height: int) -> Iterator[tuple[str, Any]]:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("modules", nargs="*", metavar="MODULE", help=f"of {', '.join(LAST_KERNELS)} (default: all)")
+    parser.add_argument("modules", nargs="*", metavar="MODULE",
+                        help=f"rates are measured for {', '.join(LAST_KERNELS)}, which are the default")
     parser.add_argument("--icd", default="/etc/OpenCL/vendors/pocl.icd", help="the driver (default: %(default)s)")
+    parser.add_argument("--pose", choices=POSES, default="dedicated",
+                        help="the kind of GPU that a processor's driver poses as (default: %(default)s)")
     parser.add_argument("--size", default="4000x3000", help="default: %(default)s")
     parser.add_argument("--trials", type=int, default=40, help="jobs for each rate; 0 for none (default: %(default)s)")
     parser.add_argument("--runs", type=int, default=9, help="jobs for each time; 0 for none (default: %(default)s)")
-    options = parser.parse_args()
-    if not set(options.modules) <= set(LAST_KERNELS):
-        parser.error(f"the modules are {', '.join(LAST_KERNELS)}")
-    return options
+    return parser.parse_args()
 
 
 def print_row(*cells: object) -> None:
@@ -75,11 +77,12 @@ def print_row(*cells: object) -> None:
 
 def print_costs(cpu: Worker, device: Worker, jobs: dict[str, Message], runs: int) -> None:
     images = next(iter(jobs.values()))["input"]
-    print("| module | job on cpu, ms | checks, ms | share |\n|---|--:|--:|--:|")
+    print("| module | job on cpu, ms | its processor time, ms | checks, ms | share |\n|---|--:|--:|--:|--:|")
     for module, native in make_jobs(cpu, list(jobs), images["width"], images["height"]).items():
-        whole = statistics.median(run(cpu, native)["wall_ms"] for _ in range(runs))
+        replies = [run(cpu, native) for _ in range(runs)]
+        wall, used = (statistics.median(reply[key] for reply in replies) for key in ("wall_ms", "processor_ms"))
         checks = statistics.median(run(device, jobs[module])["check_ms"] for _ in range(runs))
-        print_row(module, f"{whole:.1f}", f"{checks:.2f}", f"{checks / whole:.1%}")
+        print_row(module, f"{wall:.1f}", f"{used:.1f}", f"{checks:.2f}", f"{checks / used:.1%}")
     print()
 
 
@@ -88,7 +91,7 @@ def measure(machine: Machine, options: argparse.Namespace) -> None:
     device = Worker.opencl(machine, options.icd)
     found = device.device
     if found["kind"] == "cpu":
-        faults.pose(**DEDICATED_GPU)  # for a GPU's tiles
+        faults.pose(**POSES[options.pose])
         device = Worker.opencl(machine, options.icd)
     width, height = map(int, options.size.split("x"))
     jobs = make_jobs(device, options.modules or list(LAST_KERNELS), width, height)
@@ -105,7 +108,8 @@ def measure(machine: Machine, options: argparse.Namespace) -> None:
     print(f"{found['name']}, driver {found['driver']}, {width}x{height} RGBA f32\n")
     if options.runs:
         print_costs(Worker.cpu(machine), device, jobs, options.runs)
-    if options.trials:
+    jobs = {module: job for module, job in jobs.items() if module in LAST_KERNELS}
+    if options.trials and jobs:
         print_row("wrong pixels", *jobs)
         print("|---" + "|--:" * len(jobs) + "|")
         for label, draw in faults_to_try(width, height):

@@ -51,7 +51,15 @@ static inline unsigned char *image_pixel(const image *self, int x, int y)
 static inline gpc_pixels image_pixels(const image *self)
 {
     const size_t cache_bytes = 16 << 20;
-    return (gpc_pixels){self->data, self->stride, self->rect.x0, self->rect.y0, image_size(self) > cache_bytes};
+    return (gpc_pixels){self->data, self->stride, self->rect.x0, self->rect.y0, image_size(self) > cache_bytes, NULL};
+}
+
+/* Stores that bypassed the cache are seen by others only after their thread has called this. */
+static inline void image_publish(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
 }
 
 /* Whether going through `rect` takes longer than waking other threads. */

@@ -81,8 +81,8 @@ void stream_free(stream *self)
 {
 #ifdef __x86_64__
     _mm_setcsr(self->float_mode);
-    _mm_sfence(); /* stores that bypassed the cache */
 #endif
+    image_publish();
     demand_clear(&self->wanted);
     g_free(self->stages);
     g_free(self->rings);

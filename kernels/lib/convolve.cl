@@ -4,20 +4,28 @@ typedef struct {
     int radius; /* the weights run from the centre outwards */
 } convolve_uniforms;
 
-SCHEDULED_KERNEL(convolve_rows, 2, 1, convolve_uniforms)
+FUNCTION void convolve_run(PLANES, int radius, const int dx, const int dy, PIXELS, int y)
 {
-    float sum = AT(1, 0, 0) * IN(0);
-    for (int tap = 1; tap <= u.radius; tap++)
-        sum += AT(1, tap, 0) * (AT(0, x - tap, y) + AT(0, x + tap, y));
-    OUT(0, sum);
+    float sums[GPC_RUN], weight = AT(1, 0, 0);
+    EACH_PIXEL
+        OWN(sums) = weight * IN(0);
+    for (int tap = 1; tap <= radius; tap++) {
+        weight = AT(1, tap, 0);
+        EACH_PIXEL
+            OWN(sums) += weight * (AT(0, x - tap * dx, y - tap * dy) + AT(0, x + tap * dx, y + tap * dy));
+    }
+    EACH_PIXEL
+        OUT(0, OWN(sums));
 }
 
-SCHEDULED_KERNEL(convolve_columns, 2, 1, convolve_uniforms)
+LOOPING_KERNEL(convolve_rows, 2, 1, convolve_uniforms)
 {
-    float sum = AT(1, 0, 0) * IN(0);
-    for (int tap = 1; tap <= u.radius; tap++)
-        sum += AT(1, tap, 0) * (AT(0, x, y - tap) + AT(0, x, y + tap));
-    OUT(0, sum);
+    convolve_run(k, u.radius, 1, 0, first, count, y);
+}
+
+LOOPING_KERNEL(convolve_columns, 2, 1, convolve_uniforms)
+{
+    convolve_run(k, u.radius, 0, 1, first, count, y);
 }
 
 typedef struct {
@@ -26,11 +34,17 @@ typedef struct {
 } restack_uniforms;
 
 /* Filters the columns into fewer or more rows. */
-SCHEDULED_KERNEL(restack, 2, 1, restack_uniforms)
+LOOPING_KERNEL(restack, 2, 1, restack_uniforms)
 {
     int top = y * u.down / u.up + u.first, phase = y % u.up;
-    float sum = 0.0F;
-    for (int tap = 0; tap < u.count; tap++)
-        sum += AT(1, tap, phase) * AT(0, x, top + tap);
-    OUT(0, sum);
+    float sums[GPC_RUN];
+    EACH_PIXEL
+        OWN(sums) = 0.0F;
+    for (int tap = 0; tap < u.count; tap++) {
+        float weight = AT(1, tap, phase);
+        EACH_PIXEL
+            OWN(sums) += weight * AT(0, x, top + tap);
+    }
+    EACH_PIXEL
+        OUT(0, OWN(sums));
 }

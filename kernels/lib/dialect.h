@@ -92,12 +92,27 @@ FUNCTION float opaque(float value)
     GPC_DESCRIBE_KERNEL(static, name, #name, inputs, outputs, type, name##_native) \
     GPC_KERNEL_BODY(name, type)
 
-/* For the primitives in kernels/lib only: the body serves devices, and may loop. The primitive's C file defines
- * NAME_native() with a schedule of its own (see vector.h). */
-#define SCHEDULED_KERNEL(name, inputs, outputs, type)                              \
-    static void name##_native(PLANES, const void *uniforms, gpc_rect area);        \
-    GPC_DESCRIBE_KERNEL(static, name, #name, inputs, outputs, type, name##_native) \
+/* For the primitives in kernels/lib only: the body serves devices. The primitive's C file defines NAME_native() with a
+ * schedule of its own (see vector.h). */
+#define GPC_SCHEDULE(name, inputs, outputs, type)                           \
+    static void name##_native(PLANES, const void *uniforms, gpc_rect area); \
+    GPC_DESCRIBE_KERNEL(static, name, #name, inputs, outputs, type, name##_native)
+
+#define SCHEDULED_KERNEL(name, inputs, outputs, type) \
+    GPC_SCHEDULE(name, inputs, outputs, type)         \
     GPC_KERNEL_BODY(name, type)
+
+/* The same, for a body that loops over taps. It computes PIXELS: on a GPU one, and on a processor's driver up to
+ * GPC_RUN of a row, since those compilers vectorise innermost loops only. So EACH_PIXEL, which sets x, goes inside the
+ * other loops, and a pixel's variable is its OWN() entry of an array of GPC_RUN. */
+#define LOOPING_KERNEL(name, inputs, outputs, type) \
+    GPC_SCHEDULE(name, inputs, outputs, type)       \
+    FUNCTION void name##_run(PLANES, __attribute__((unused)) const type u, PIXELS, const int y)
+
+#define GPC_RUN 1
+#define PIXELS const int first, const int count
+#define EACH_PIXEL for (int x = first; x < first + count; x++)
+#define OWN(array) (array)[x - first]
 
 /* Where row y of a view starts. y is inside its window. */
 #define GPC_ROW(view, y) ((view).rows[(y) - (view).window.y0])

@@ -30,23 +30,26 @@ FUNCTION float folded(int operation, float total, float value)
                                        : maximum(value, total);
 }
 
-FUNCTION float fold_along(PLANES, const fold_uniforms u, const int vertical, int x, int y)
+FUNCTION void fold_along(PLANES, const fold_uniforms u, const int vertical, PIXELS, int y)
 {
-    float total = fold_start(u.operation);
-    UNROLLED_FOR (int i = 0; i < 2; i++) {
-        int at = (vertical ? y : x) * u.step + u.taps[i].first;
-        for (int tap = 0; tap < u.taps[i].count; tap++, at += u.taps[i].spacing)
-            total = folded(u.operation, total, vertical ? AT(i, x, at) : AT(i, at, y));
-    }
-    return total * u.gain;
+    float totals[GPC_RUN];
+    EACH_PIXEL
+        OWN(totals) = fold_start(u.operation);
+    UNROLLED_FOR (int i = 0; i < 2; i++)
+        for (int tap = 0, at = u.taps[i].first; tap < u.taps[i].count; tap++, at += u.taps[i].spacing)
+            EACH_PIXEL
+                OWN(totals) =
+                    folded(u.operation, OWN(totals), vertical ? AT(i, x, y * u.step + at) : AT(i, x * u.step + at, y));
+    EACH_PIXEL
+        OUT(0, OWN(totals) * u.gain);
 }
 
-SCHEDULED_KERNEL(fold_rows, 2, 1, fold_uniforms)
+LOOPING_KERNEL(fold_rows, 2, 1, fold_uniforms)
 {
-    OUT(0, fold_along(k, u, 0, x, y));
+    fold_along(k, u, 0, first, count, y);
 }
 
-SCHEDULED_KERNEL(fold_columns, 2, 1, fold_uniforms)
+LOOPING_KERNEL(fold_columns, 2, 1, fold_uniforms)
 {
-    OUT(0, fold_along(k, u, 1, x, y));
+    fold_along(k, u, 1, first, count, y);
 }

@@ -33,20 +33,39 @@ FUNCTION float mean_of(float centre, float own_value, float own_weight, float su
     return centre + (sum + own_weight * (own_value - centre)) / (weights + own_weight);
 }
 
-SCHEDULED_KERNEL(average_neighbours, 7, 3, neighbours_uniforms)
+/* `values` is the first input that holds them. */
+FUNCTION void add_neighbours(PLANES, int neighbours, const int values, float sums[4][GPC_RUN], PIXELS, int y)
 {
-    float centre[3] = {IN(0), IN(1), IN(2)}, sums[4];
-    UNROLLED_FOR (int c = 0; c < 4; c++)
-        sums[c] = 0.0F;
-    for (int i = 0; i < u.count; i++) {
-        int column = x + (int)AT(6, NEIGHBOUR_DX, i), row = y + (int)AT(6, NEIGHBOUR_DY, i);
-        float colour[3], value[3];
-        UNROLLED_FOR (int c = 0; c < 3; c++) {
-            colour[c] = AT(c, column, row);
-            value[c] = u.self_guided ? colour[c] : AT(3 + c, column, row);
+    for (int i = 0; i < neighbours; i++) {
+        int dx = (int)AT(6, NEIGHBOUR_DX, i), row = y + (int)AT(6, NEIGHBOUR_DY, i);
+        float peak = AT(6, NEIGHBOUR_PEAK, i), slope = AT(6, NEIGHBOUR_SLOPE, i);
+        EACH_PIXEL {
+            float own[4], centre[3], colour[3], value[3];
+            UNROLLED_FOR (int c = 0; c < 3; c++) {
+                centre[c] = IN(c);
+                colour[c] = AT(c, x + dx, row);
+                value[c] = AT(values + c, x + dx, row);
+            }
+            UNROLLED_FOR (int c = 0; c < 4; c++)
+                own[c] = OWN(sums[c]);
+            add_neighbour(own, centre, colour, value, peak, slope);
+            UNROLLED_FOR (int c = 0; c < 4; c++)
+                OWN(sums[c]) = own[c];
         }
-        add_neighbour(sums, centre, colour, value, AT(6, NEIGHBOUR_PEAK, i), AT(6, NEIGHBOUR_SLOPE, i));
     }
+}
+
+LOOPING_KERNEL(average_neighbours, 7, 3, neighbours_uniforms)
+{
+    float sums[4][GPC_RUN];
+    UNROLLED_FOR (int c = 0; c < 4; c++)
+        EACH_PIXEL
+            OWN(sums[c]) = 0.0F;
+    if (u.self_guided)
+        add_neighbours(k, u.count, 0, sums, first, count, y);
+    else
+        add_neighbours(k, u.count, 3, sums, first, count, y);
     UNROLLED_FOR (int c = 0; c < 3; c++)
-        OUT(c, mean_of(centre[c], IN(3 + c), u.own_weight, sums[c], sums[3]));
+        EACH_PIXEL
+            OUT(c, mean_of(IN(c), IN(3 + c), u.own_weight, OWN(sums[c]), OWN(sums[3])));
 }

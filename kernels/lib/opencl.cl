@@ -1,4 +1,5 @@
-/* The OpenCL side of the dialect that dialect.h describes. The worker appends an entry point for each kernel. */
+/* The OpenCL side of the dialect that dialect.h describes. The worker defines GPC_RUN, the pixels of a row that one
+ * work-item computes, and appends an entry point for each kernel. */
 
 #include "gpucompute/types.cl"
 
@@ -52,5 +53,23 @@ typedef struct {
     (view).y0 = (at).y;                             \
     (view).stride = (at).z
 
-#define KERNEL(name, inputs, outputs, type) FUNCTION void name##_pixel(PLANES, const type u, const int x, const int y)
+#define PIXELS const int first, const int count
+#if GPC_RUN == 1
+#define EACH_PIXEL UNROLLED_FOR (int x = first, once = 0; once < 1; once++)
+#define OWN(array) (array)[0]
+#else
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define EACH_PIXEL _Pragma("clang loop vectorize(assume_safety)") for (int x = first; x < first + count; x++)
+#define OWN(array) (array)[x - first]
+#endif
+
+#define LOOPING_KERNEL(name, inputs, outputs, type) FUNCTION void name##_run(PLANES, const type u, PIXELS, const int y)
+#define KERNEL(name, inputs, outputs, type)                                     \
+    FUNCTION void name##_pixel(PLANES, const type u, const int x, const int y); \
+    LOOPING_KERNEL(name, inputs, outputs, type)                                 \
+    {                                                                           \
+        EACH_PIXEL                                                              \
+            name##_pixel(k, u, x, y);                                           \
+    }                                                                           \
+    FUNCTION void name##_pixel(PLANES, const type u, const int x, const int y)
 #define SCHEDULED_KERNEL KERNEL

@@ -22,13 +22,18 @@ FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout,
     UNROLLED_FOR (int c = 0; c < layout.planes; c++)
         rows[c] = packing ? (float *)input_row(k, c, y) : output_row(k, c, y);
 
+    __m256 zeros = _mm256_setzero_ps(); /* until one is a product with infinity or NaN */
     for (ptrdiff_t at = x, last = end - GROUP - group_overrun(layout);; at += GROUP, group += group_size) {
-        if (at > last)
+        if (at > last) {
+            if (packing && k->pixels.suspect && _mm256_movemask_ps(_mm256_cmp_ps(zeros, zeros, _CMP_UNORD_Q)))
+                *k->pixels.suspect = true;
             return (int)at;
+        }
         __m256 channels[4];
         if (packing) {
             UNROLLED_FOR (int c = 0; c < 4; c++)
                 channels[c] = c < layout.planes ? _mm256_loadu_ps(rows[c] + at) : _mm256_set1_ps(1);
+            zeros += ((channels[0] + channels[1]) + (channels[2] + channels[3])) * 0.0F;
             store_group(group, layout, channels, bypass);
             continue;
         }
@@ -41,6 +46,15 @@ FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout,
     }
 }
 #endif
+
+static void watch_row(PLANES, int planes, int first, int end, int y)
+{
+    int finite = 1;
+    for (int c = 0; c < planes; c++)
+        for (const float *value = input_row(k, c, y) + first, *last = value + (end - first); value < last; value++)
+            finite &= is_finite(*value);
+    *k->pixels.suspect |= !finite;
+}
 
 /* `layout` is a constant here, so each use is a vectorised loop of its own. The copy of the planes is for the compiler,
  * which must assume that a store of bytes changes anything whose address it does not know. */
@@ -63,6 +77,8 @@ FUNCTION void convert_rows(PLANES, const bool packing, const gpc_layout layout, 
             else
                 unpack_pixel(&local, layout, x, y);
         }
+        if (packing && k->pixels.suspect)
+            watch_row(k, layout.planes, first, area.x1, y);
     }
 }
 
@@ -112,6 +128,5 @@ static void extend_native(PLANES, const void *uniforms, gpc_rect area)
 static void scan_native(PLANES, const void *uniforms, gpc_rect area)
 {
     for (int y = area.y0; y < area.y1; y++)
-        for (int x = area.x0; x < area.x1; x++)
-            scan_pixel(k, *(const gpc_scan *)uniforms, x, y);
+        scan_run(k, *(const gpc_scan *)uniforms, area.x0, area.x1 - area.x0, y);
 }

@@ -76,13 +76,20 @@ SCHEDULED_KERNEL(extend, 0, 4, gpc_overhang)
             k->out[c].data[GPC_ROW(k->out[c], y) + to] = k->out[c].data[GPC_ROW(k->out[c], y) + from];
 }
 
-/* Sets the cell of its output where any input is not finite. Work-items that meet write the same value. */
-SCHEDULED_KERNEL(scan, 4, 1, gpc_scan)
+FUNCTION int are_inputs_finite(PLANES, int x, int y)
 {
-    int finite = 1;
-    UNROLLED_FOR (int row = 0; row < GPC_SCAN_ROWS; row++)
-        UNROLLED_FOR (int c = 0; c < 4; c++)
-            finite &= is_finite(AT(c, x, clamped_int(y * GPC_SCAN_ROWS + row, u.y0, u.y1 - 1)));
-    if (!finite)
-        k->out[0].data[GPC_ROW(k->out[0], y * GPC_SCAN_ROWS / GPC_SCAN_CELL) + x / GPC_SCAN_CELL] = 1.0F;
+    return is_finite(IN(0)) & is_finite(IN(1)) & is_finite(IN(2)) & is_finite(IN(3));
+}
+
+/* Sets the cell of its output where any input is not finite. Work-items that meet write the same value. */
+LOOPING_KERNEL(scan, 4, 1, gpc_scan)
+{
+    for (int row = 0; row < GPC_SCAN_ROWS; row++) {
+        int line = clamped_int(y * GPC_SCAN_ROWS + row, u.y0, u.y1 - 1), finite = 1;
+        EACH_PIXEL
+            finite &= are_inputs_finite(k, x, line);
+        for (int x = first; !finite && x < first + count; x++)
+            if (!are_inputs_finite(k, x, line))
+                k->out[0].data[GPC_ROW(k->out[0], line / GPC_SCAN_CELL) + x / GPC_SCAN_CELL] = 1.0F;
+    }
 }

@@ -13,11 +13,17 @@ SCHEDULED_KERNEL(resample_rows, 2, 1, resample_uniforms)
     OUT(0, sum);
 }
 
-SCHEDULED_KERNEL(resample_columns, 2, 1, resample_uniforms)
+LOOPING_KERNEL(resample_columns, 2, 1, resample_uniforms)
 {
-    int first = (int)AT(1, u.taps, y);
-    float sum = 0.0F;
-    for (int tap = 0; tap < u.taps; tap++)
-        sum += AT(1, tap, y) * AT(0, x, first + tap);
-    OUT(0, sum);
+    int top = (int)AT(1, u.taps, y);
+    float sums[GPC_RUN];
+    EACH_PIXEL
+        OWN(sums) = 0.0F;
+    for (int tap = 0; tap < u.taps; tap++) {
+        float weight = AT(1, tap, y);
+        EACH_PIXEL
+            OWN(sums) += weight * AT(0, x, top + tap);
+    }
+    EACH_PIXEL
+        OUT(0, OWN(sums));
 }

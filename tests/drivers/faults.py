@@ -51,7 +51,8 @@ class Faults:
                          (1, picked by `seed`) of the pixels in `x`, `y`, `width`, `height`, or only to those within
                          `seam` pixels of where a tile's launch meets the one before.
              mangle      at="source": `find` becomes `replace`
-        at:  devices, context, source, build, allocate, kernel, upload, download, download-plane
+        at:  devices, context, source, build, allocate, kernel, upload, download, download-plane, map, unmap,
+             wait (for kernels; only for a delay)
         These narrow it down. The first three are regular expressions, as is `at`.
              driver      found in the name of the ICD's library
              module      "ping" is the trivial kernel
@@ -88,7 +89,8 @@ class Faults:
         self._write()
 
     def calls(self, event):
-        """The module of each program made from "source" or "binary", or where a fault "struck"; "refused" memory."""
+        """The module of each program made from "source" or "binary", or where a fault "struck"; "refused" memory;
+        each kind of transfer that "overlapped" a kernel."""
         lines = self._log.read_text().splitlines() if self._log.exists() else []
         return [subject for kind, _, subject in (line.partition(" ") for line in lines) if kind == event]
 

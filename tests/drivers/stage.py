@@ -1,4 +1,4 @@
-"""A running service whose PoCL poses as a dedicated GPU and obeys the fault layer."""
+"""A running service whose PoCL poses as a GPU and obeys the fault layer."""
 import shutil
 
 import numpy as np
@@ -17,10 +17,10 @@ ALONE, MID_CHAIN = [CULPRIT], [BYSTANDER, CULPRIT, BYSTANDER]
 
 
 class Stage:
-    def __init__(self, machine):
+    def __init__(self, machine, gpu=DEDICATED_GPU):
         self.machine = machine
         self.faults = Faults(machine)
-        self.faults.pose(driver="pocl", **DEDICATED_GPU)
+        self.faults.pose(driver="pocl", **gpu)
         self.service = self.client = None
 
     def start(self, mode="session", **env):
@@ -70,10 +70,10 @@ def assert_right(pixels, expected):
     np.testing.assert_allclose(pixels, expected, rtol=1e-4, atol=1e-4)
 
 
-def admit(folder, modules, earlier):
+def admit(folder, gpu, modules, earlier):
     """A stopped machine on which these modules have passed their test, as have those of `earlier`."""
     with Machine(folder, drivers=["pocl"], shared_cache=False) as machine:
-        stage = Stage(machine)
+        stage = Stage(machine, gpu)
         if earlier:
             stage.inherit(earlier)
         assert all(result["ok"] for result in stage.start().client.verify(*modules))

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from apply.pictures import write_pfm
+from drivers.faults import DEDICATED_GPU, INTEGRATED_GPU
 from drivers.stage import ALONE, BYSTANDER, CULPRIT, DEVICE, LARGE, MID_CHAIN, SMALL, assert_right
 from support import ServiceError, wait_until
 
@@ -115,7 +116,9 @@ def test_a_users_job_bars_the_module_for_that_user_and_the_services_test_for_all
     assert stage.cell(CULPRIT, stage.machine.connect(uid=3))["state"] == "quarantined"
 
 
-def test_a_client_that_writes_to_its_images_during_a_job_casts_no_blame(stage):
+@pytest.mark.parametrize("gpu", [DEDICATED_GPU, INTEGRATED_GPU], ids=["dedicated", "integrated"])
+def test_a_client_that_writes_to_its_images_during_a_job_casts_no_blame(make_stage, gpu):
+    stage = make_stage(gpu=gpu).start()
     client, done = stage.client, threading.Event()
     source, output = client.image(LARGE), client.blank(LARGE.shape)
 

@@ -3,7 +3,7 @@ worker with no broker. The worker checks jobs of that size whole."""
 import numpy as np
 import pytest
 
-from drivers.faults import Faults
+from drivers.faults import DEDICATED_GPU, Faults
 from drivers.real import machine_with
 from drivers.worker import Worker
 from modules.subject import NAMES, Subject
@@ -36,6 +36,11 @@ def run_every_case(machine, module):
                                     for name in NAMES])
 def test_a_module_is_right_and_has_no_race_and_no_stray_access(machine, module):
     assert run_every_case(machine, module) == ([], "")
+
+
+def test_so_are_the_kernels_that_unpack_and_pack_for_a_dedicated_gpu(machine):
+    Faults(machine).pose(**DEDICATED_GPU)
+    assert run_every_case(machine, "exposure") == ([], "")
 
 
 @pytest.mark.full

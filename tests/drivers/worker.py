@@ -1,9 +1,11 @@
 """A worker with no broker, and so with no verdicts: see docs/worker-protocol.md."""
+import ctypes
 import itertools
 import json
 import mmap
 import os
 import socket
+import time
 
 import numpy as np
 
@@ -35,6 +37,12 @@ class Worker:
 
     def next(self):
         return json.loads(self._channel.recv(1 << 17))
+
+    def processor_ms(self):
+        """What all its threads have used so far."""
+        clock = ctypes.c_int()
+        assert ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock)) == 0
+        return time.clock_gettime(clock.value) * 1000
 
     def _receive(self, *types):
         while (message := self.next())["type"] not in types:

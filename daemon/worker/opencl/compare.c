@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <float.h>
+#include <string.h>
 
 #include "worker/catalogue.h"
 #include "worker/execute.h"
@@ -27,15 +28,21 @@ static inline bool agree(float expected, float got, tolerance allowed)
     return (close & expected_finite) | (!expected_finite & !got_finite);
 }
 
+static bool all_agree(const float *expected, const float *got, size_t count, tolerance allowed)
+{
+    int all = 1;
+#pragma omp simd reduction(& : all)
+    for (size_t i = 0; i < count; i++)
+        all &= agree(expected[i], got[i], allowed);
+    return all;
+}
+
 /* The samples belong to pixels of `channels` each, from (x, y) on. */
 static void compare_row(const float *expected, const float *got, int count, tolerance allowed, int channels, int x,
                         int y, mismatch *found)
 {
-    int right = 0;
-#pragma omp simd reduction(+ : right)
-    for (int i = 0; i < count; i++)
-        right += agree(expected[i], got[i], allowed);
-    for (int i = 0; right < count && i < count; i++) {
+    bool right = memcmp(expected, got, count * sizeof *got) == 0 || all_agree(expected, got, count, allowed);
+    for (int i = 0; !right && i < count; i++) {
         if (agree(expected[i], got[i], allowed))
             continue;
         float error = fabsf(expected[i] - got[i]);
@@ -109,42 +116,57 @@ static tolerance tolerance_of(const gpc_module *module)
     return (tolerance){module->tolerance.absolute, module->tolerance.relative};
 }
 
-int compare_planes(const tile *self, const bool *given, const gpc_plane *planes, int count, gpc_rect rect,
-                   mismatch *found, GArray *expected)
+static int compute_expected(const native_run *run, gpc_rect rect)
+{
+    for (int i = 0; i < run->sink->inputs; i++) {
+        run->targets[i] = view_new(rect);
+        if (!run->targets[i].data)
+            return -ENOMEM;
+    }
+    int r = native_compute(run);
+    if (r == 0)
+        extend_views(pass_module(run->plan, run->sink)->plumbing, run->targets, run->sink->inputs, run->sink->width,
+                     rect.y0, rect.y1);
+    return r;
+}
+
+int compare_downloaded(const tile *self, const bool *given, const gpc_view *sources, const pass *sink,
+                       const gpc_view *got, gpc_rect rect, mismatch *found, GArray *expected)
+{
+    int count = sink->inputs;
+    g_autoptr(GArray) targets = expected ? g_array_set_size(g_array_ref(expected), count) : views_new(count);
+    gpc_rect area = rect_overlap(rect, pass_canvas(sink));
+    native_run run = {self->plan, sink, area, self->images, given, sources, views_at(targets, 0), .is_check = true};
+    int r = compute_expected(&run, rect);
+    if (r < 0)
+        return r;
+    tolerance allowed = tolerance_of(pass_module(self->plan, sink));
+    mismatch plain = {0};
+    compare_views(run.targets, got, count, rect, allowed, &plain);
+    if (plain.count > 0)
+        compare_with_allowance(&run, got, plain.where, allowed, found);
+    return 0;
+}
+
+int compare_planes(const tile *self, const bool *given, const pass *sink, gpc_rect rect, mismatch *found,
+                   GArray *expected)
 {
     const gpc_plan *plan = self->plan;
-    pass sink = pass_collecting(planes, count, plan_pass(plan, plan_producer(plan, planes->id))->node);
     BLOCK_SCOPE(self);
-    g_autoptr(GArray) targets = expected ? g_array_set_size(g_array_ref(expected), count) : views_new(count);
     gpc_view got[GPC_MAX_PLANES];
     int r = 0;
-    for (int i = 0; r == 0 && i < count; i++) {
-        got[i] = self->crossed[planes[i].id];
+    for (int i = 0; r == 0 && i < sink->inputs; i++) {
+        got[i] = self->crossed[sink->reads[i].plane.id];
         if (!got[i].data || !rect_contains(got[i].window, rect))
-            r = tile_download(self, planes[i].id, rect, &got[i]);
+            r = tile_download(self, sink->reads[i].plane.id, rect, &got[i]);
     }
     g_autofree gpc_view *sources = g_new0(gpc_view, plan_plane_count(plan));
-    if (r < 0 || (r = tile_gather(self, &sink, rect, given, sources)) < 0)
+    if (r < 0 || (r = tile_gather(self, sink, rect, given, sources)) < 0)
         return r;
-
-    for (int i = 0; r == 0 && i < count; i++) {
-        *views_at(targets, i) = view_new(rect);
-        r = views_at(targets, i)->data ? 0 : -ENOMEM;
-    }
-    const gpc_module *module = pass_module(plan, &sink);
-    device_announce("native", module);
-    gpc_rect area = rect_overlap(rect, pass_canvas(&sink));
-    native_run run = {plan, &sink, area, self->images, given, sources, views_at(targets, 0), .is_check = true};
-    if (r < 0 || (r = native_compute(&run)) < 0)
-        return native_explain(plan->work, r);
-    extend_views(module->plumbing, run.targets, count, sink.width, rect.y0, rect.y1);
-
-    mismatch plain = {0};
-    compare_views(run.targets, got, count, rect, tolerance_of(module), &plain);
-    if (plain.count > 0)
-        compare_with_allowance(&run, got, plain.where, tolerance_of(module), found);
-    device_announce("transfer", module);
-    return 0;
+    device_announce("native", pass_module(plan, sink));
+    r = compare_downloaded(self, given, sources, sink, got, rect, found, expected);
+    device_announce("transfer", pass_module(plan, sink));
+    return native_explain(plan->work, r);
 }
 
 /* Runs the sink that packs, natively, into memory of its own. */
@@ -186,7 +208,7 @@ int compare_packing(const tile *self, gpc_rect rect, mismatch *found)
     return r < 0 ? r : native_explain(plan->work, compare_pixels(self, given, sources, rect, (tolerance){0}, found));
 }
 
-int compare_end_to_end(const tile *self, gpc_rect rect, mismatch *found)
+int compare_result(const tile *self, const bool *given, const gpc_view *sources, gpc_rect rect, mismatch *found)
 {
     const gpc_plan *plan = self->plan;
     tolerance allowed = {0};
@@ -195,17 +217,12 @@ int compare_end_to_end(const tile *self, gpc_rect rect, mismatch *found)
         allowed.relative = MAX(allowed.relative, plan_node(plan, (int)i)->module->tolerance.relative);
     }
     if (self->sink->kernel)
-        return compare_pixels(self, self->stored, NULL, rect, allowed, found);
+        return compare_pixels(self, given, sources, rect, allowed, found);
 
     int count = self->sink->inputs;
     g_autoptr(GArray) targets = views_new(count);
-    for (int i = 0; i < count; i++) {
-        *views_at(targets, i) = view_new(rect);
-        if (!views_at(targets, i)->data)
-            return -ENOMEM;
-    }
-    native_run run = {plan, self->sink, rect, self->images, self->stored, NULL, views_at(targets, 0), .is_check = true};
-    int r = native_compute(&run);
+    native_run run = {plan, self->sink, rect, self->images, given, sources, views_at(targets, 0), .is_check = true};
+    int r = compute_expected(&run, rect);
     if (r == 0)
         compare_views(run.targets, views_at(plan->stored, self->sink->first_plane), count, rect, allowed, found);
     return r;

@@ -10,11 +10,29 @@ static struct {
     unsigned issued, served;
 } turns;
 
+typedef struct {
+    cl_event event;
+    bool is_check;
+} command;
+
 /* These belong to the task whose turn it is. */
 static task *user;
 static const gpc_module *announced;
-static GArray *events;
+static GArray *commands;
+static device_times times;
 static cl_int last_status;
+
+/* A processor's driver that prefers wide vectors wants them from the kernel, and makes none across work-items. */
+static int choose_run(void)
+{
+    enum {
+        WIDE_VECTOR = 8,
+        PROCESSOR_RUN = 512
+    };
+    cl_uint preferred = 1;
+    clGetDeviceInfo(device.id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, sizeof preferred, &preferred, NULL);
+    return device.is_processor && preferred >= WIDE_VECTOR ? PROCESSOR_RUN : 1;
+}
 
 int device_open(const icd_device *found, failure *why)
 {
@@ -26,17 +44,22 @@ int device_open(const icd_device *found, failure *why)
         .build_options = json_string(description, "build_options", ""),
         .is_processor = g_str_equal(json_string(description, "kind", ""), "cpu"),
         .shares_memory = json_flag(description, "unified_memory"),
-        .can_fill = g_strcmp0(json_string(description, "opencl_version", ""), "OpenCL 1.2") >= 0,
+        .has_version_1_2 = g_strcmp0(json_string(description, "opencl_version", ""), "OpenCL 1.2") >= 0,
         .memory = json_integer(description, "memory", 0),
         .max_allocation = json_integer(description, "max_allocation", 0),
     };
-    events = g_array_new(false, true, sizeof(cl_event));
+    device.run = choose_run();
+    commands = g_array_new(false, true, sizeof(command));
 
     cl_int status;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)found->platform, 0};
     device.context = clCreateContext(properties, 1, &device.id, NULL, NULL, &status);
     if (status == CL_SUCCESS)
-        device.queue = clCreateCommandQueue(device.context, device.id, 0, &status);
+        device.queue = clCreateCommandQueue(device.context, device.id, CL_QUEUE_PROFILING_ENABLE, &status);
+    if (status == CL_SUCCESS && !device.shares_memory)
+        device.uploads = clCreateCommandQueue(device.context, device.id, 0, &status);
+    if (status == CL_SUCCESS && !device.shares_memory)
+        device.downloads = clCreateCommandQueue(device.context, device.id, 0, &status);
     if (status != CL_SUCCESS)
         return fail(why, ERROR_FAILED, "%s does not open: %s", device.name, status_describe(status).text);
     return 0;
@@ -47,6 +70,7 @@ task *device_take_turn(task *work)
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&turns.mutex);
     for (unsigned ticket = turns.issued++; ticket != turns.served;)
         g_cond_wait(&turns.changed, &turns.mutex);
+    times = (device_times){0};
     return user = work;
 }
 
@@ -56,6 +80,12 @@ void device_end_turn(G_GNUC_UNUSED task **work)
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&turns.mutex);
     turns.served++;
     g_cond_broadcast(&turns.changed);
+}
+
+bool device_is_wanted(void)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&turns.mutex);
+    return turns.issued - turns.served > 1;
 }
 
 void device_announce(const char *phase, const gpc_module *module)
@@ -75,30 +105,91 @@ const gpc_module *device_announced(void)
 
 cl_event *device_event(void)
 {
-    g_array_set_size(events, events->len + 1);
-    return &g_array_index(events, cl_event, events->len - 1);
+    command next = {.is_check = device.is_checking};
+    g_array_append_val(commands, next);
+    return &g_array_index(commands, command, commands->len - 1).event;
+}
+
+int device_flush(cl_command_queue queue)
+{
+    return device_check("clFlush", clFlush(queue));
+}
+
+/* Of a command that is over. Releases the event. */
+static cl_int take_outcome(cl_event *event)
+{
+    cl_int outcome = CL_COMPLETE;
+    cl_int status = clGetEventInfo(*event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome, NULL);
+    clReleaseEvent(g_steal_pointer(event));
+    return status == CL_SUCCESS ? MIN(outcome, CL_COMPLETE) : status;
+}
+
+static cl_int wait_for(cl_event *transfer)
+{
+    if (!*transfer)
+        return CL_SUCCESS;
+    cl_int status = clWaitForEvents(1, transfer), outcome = take_outcome(transfer);
+    return outcome != CL_SUCCESS ? outcome : status;
+}
+
+int device_await(cl_event *transfer)
+{
+    return device_check("a transfer", wait_for(transfer));
+}
+
+void device_abandon(cl_event *transfer)
+{
+    wait_for(transfer);
+}
+
+static cl_ulong nanoseconds(cl_event event, cl_profiling_info moment)
+{
+    cl_ulong time = 0;
+    clGetEventProfilingInfo(event, moment, sizeof time, &time, NULL);
+    return time;
+}
+
+/* A command's time counts from the end of the one before, so that what the driver does in between is not lost. */
+static void add_time(const command *done, cl_ulong *reached, device_times *sum)
+{
+    cl_ulong submitted = nanoseconds(done->event, CL_PROFILING_COMMAND_SUBMIT), start = MAX(*reached, submitted);
+    cl_ulong end = nanoseconds(done->event, CL_PROFILING_COMMAND_END);
+    *reached = MAX(start, end);
+    *(done->is_check ? &sum->check_ms : &sum->work_ms) += (double)(*reached - start) / 1e6;
 }
 
 cl_int device_drain(void)
 {
+    gint64 before = g_get_monotonic_time();
     cl_int first_error = clFinish(device.queue);
-    for (guint i = 0; i < events->len; i++) {
-        cl_event event = g_array_index(events, cl_event, i);
-        if (!event)
+    double waited_ms = (double)(g_get_monotonic_time() - before) / 1000;
+    device_times profiled = {0};
+    cl_ulong reached = 0;
+    for (command *each = (command *)commands->data; each < (command *)commands->data + commands->len; each++) {
+        if (!each->event)
             continue;
-        cl_int outcome = CL_COMPLETE;
-        cl_int status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome, NULL);
-        if (first_error == CL_SUCCESS)
-            first_error = status == CL_SUCCESS ? MIN(outcome, CL_COMPLETE) : status;
-        clReleaseEvent(event);
+        add_time(each, &reached, &profiled);
+        cl_int outcome = take_outcome(&each->event);
+        first_error = first_error == CL_SUCCESS ? outcome : first_error;
     }
-    g_array_set_size(events, 0);
+    g_array_set_size(commands, 0);
+    if (!device.is_checking) { /* a check that waits has counted the time itself; and some drivers keep none */
+        times.work_ms += MAX(profiled.work_ms, waited_ms - profiled.check_ms);
+        times.check_ms += profiled.check_ms;
+    }
     return first_error;
 }
 
 int device_finish(void)
 {
-    return events->len > 0 ? device_check("a command", device_drain()) : 0;
+    return commands->len > 0 ? device_check("a command", device_drain()) : 0;
+}
+
+device_times device_take_times(void)
+{
+    device_times taken = times;
+    times = (device_times){0};
+    return taken;
 }
 
 /* CL_OUT_OF_RESOURCES may mean that a kernel has faulted and taken the context with it. Smaller tiles would then fail

@@ -21,7 +21,7 @@ bool *planes_leaving_spans(const tile *self)
 
 int examine_convict(const tile *self, const gpc_module *module, const mismatch *found)
 {
-    *self->undecided |= found->undecided;
+    self->doubts->overflow |= found->undecided;
     if (found->count == 0)
         return 0;
     json_object *description = json_add_object(self->plan->work->reply, "mismatch");
@@ -34,6 +34,15 @@ int examine_convict(const tile *self, const gpc_module *module, const mismatch *
     return device_fail(
         REASON_WRONG_PIXELS, "%" G_GINT64_FORMAT " of the values checked differ from cpu's, %s, in %dx%d at %d,%d",
         found->count, size, rect_width(found->where), rect_height(found->where), found->where.x0, found->where.y0);
+}
+
+/* A difference from a client's own image may be the client's doing. */
+static int judge(const tile *self, const pass *member, const mismatch *found)
+{
+    if (member->image < 0 || self->copies_images)
+        return examine_convict(self, pass_module(self->plan, member), found);
+    self->doubts->client |= found->count > 0;
+    return 0;
 }
 
 /* `rects` says, by plane, what to look at. Planes with the same rectangle are recomputed together. */
@@ -61,8 +70,9 @@ static int examine(const tile *self, const pass *member, const bool *leaving, gp
             rects[id] = (gpc_rect){0};
         }
         if (count == 0)
-            return examine_convict(self, pass_module(plan, member), &found);
-        int r = compare_planes(self, given, group, count, rect, &found, NULL);
+            return judge(self, member, &found);
+        pass sink = pass_collecting(group, count, member->node);
+        int r = compare_planes(self, given, &sink, rect, &found, NULL);
         if (r < 0)
             return r;
     }
@@ -94,5 +104,5 @@ int examine_tile(const tile *self, gpc_rect rect)
     mismatch found = {0};
     device_announce("transfer", pass_module(plan, self->sink));
     r = compare_packing(self, rect, &found);
-    return r < 0 ? r : examine_convict(self, pass_module(plan, self->sink), &found);
+    return r < 0 ? r : judge(self, self->sink, &found);
 }

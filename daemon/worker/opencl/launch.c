@@ -9,6 +9,11 @@ static bool touches_pixels(const gpc_module *module, const gpc_kernel *kernel)
     return kernel == module->plumbing->unpack || kernel == module->plumbing->pack;
 }
 
+bool launch_is_possible(const gpc_module *module, const gpc_kernel *kernel)
+{
+    return !device.shares_memory || !touches_pixels(module, kernel);
+}
+
 char *launch_entry_name(const gpc_module *module, const gpc_kernel *kernel)
 {
     return g_strconcat(module->program->name, "_", kernel->name, NULL);
@@ -35,12 +40,13 @@ void launch_write_entry_point(GString *source, const gpc_module *module, const g
         g_string_append_printf(body, "    GPC_BIND(k.%s[%d], %s%d, %s%d_window);\n", side, index, side, index, side,
                                index);
     }
-    g_string_append_printf(source,
-                           "__kernel void %s(\n    const int4 area,\n%s%s    const %s u)\n{\n"
-                           "    const int x = area.x + (int)get_global_id(0), y = area.y + (int)get_global_id(1);\n"
-                           "    gpc_planes k;\n%s"
-                           "    if (x < area.z && y < area.w)\n        %s_pixel(&k, u, x, y);\n}\n\n",
-                           name, windows->str, buffers->str, kernel->uniforms_type, body->str, kernel->name);
+    g_string_append_printf(
+        source,
+        "__kernel void %s(\n    const int4 area,\n%s%s    const %s u)\n{\n"
+        "    const int x = area.x + (int)get_global_id(0) * GPC_RUN, y = area.y + (int)get_global_id(1);\n"
+        "    gpc_planes k;\n%s"
+        "    if (x < area.z && y < area.w)\n        %s_run(&k, u, x, clamped_int(area.z - x, 1, GPC_RUN), y);\n}\n\n",
+        name, windows->str, buffers->str, kernel->uniforms_type, body->str, kernel->name);
 }
 
 static launch_argument four_numbers(gpc_rect rect)
@@ -83,7 +89,7 @@ int launch_arguments(const launch *self, launch_argument arguments[MAX_LAUNCH_AR
 void launch_sizes(const launch *self, size_t global[2], size_t group[2])
 {
     memcpy(group, program_kernel(self->module, self->kernel)->group, 2 * sizeof *group);
-    global[0] = divide_up(rect_width(self->area), (int64_t)group[0]) * group[0];
+    global[0] = divide_up(rect_width(self->area), (int64_t)group[0] * device.run) * group[0];
     global[1] = divide_up(rect_height(self->area), (int64_t)group[1]) * group[1];
 }
 

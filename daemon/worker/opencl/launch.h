@@ -4,10 +4,10 @@
 #include "worker/opencl/pool.h"
 #include "worker/rect.h"
 
-/* A window of a plane on the device, with tight rows. */
 typedef struct {
     block *memory;
-    gpc_rect window;
+    gpc_rect window;  /* what the memory holds, with tight rows */
+    gpc_rect content; /* the part that gets values; the rest is the slack that native code wants */
 } device_plane;
 
 static inline size_t window_bytes(gpc_rect window)
@@ -40,6 +40,9 @@ typedef struct {
 enum {
     MAX_LAUNCH_ARGUMENTS = 4 * GPC_MAX_PLANES + 4
 };
+
+/* False for unpack and pack where the host does their work. */
+bool launch_is_possible(const gpc_module *module, const gpc_kernel *kernel);
 
 char *launch_entry_name(const gpc_module *module, const gpc_kernel *kernel);
 void launch_write_entry_point(GString *source, const gpc_module *module, const gpc_kernel *kernel);

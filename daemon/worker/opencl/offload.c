@@ -3,21 +3,30 @@
 #include <errno.h>
 
 #include "worker/native.h"
+#include "worker/opencl/cutting.h"
 #include "worker/opencl/sequence.h"
 
 enum {
-    /* Enough work-items to fill a large GPU, and short enough turns for the other tasks. */
+    /* Enough work-items to fill a large GPU, and short enough turns for the other tasks. A processor gets half,
+     * and one that may be slow a quarter. */
     GPU_TILE_PIXELS = 1 << 22,
-    PROCESSOR_TILE_PIXELS = 1 << 20,
-    MIN_TILE_PIXELS = 1 << 10,
-    SLOW_TILE_US = 2000000, /* well short of what the broker takes for a hang */
+    SLOW_TILE_MS = 2000, /* well short of what the broker takes for a hang */
+};
+
+/* While the device computes one tile, the host collects the one before and sends the one after. */
+enum {
+    BEHIND,
+    CURRENT,
+    AHEAD,
+    PLACES
 };
 
 /* A sink on its way through the device. */
 typedef struct {
     offload *state;
     tile pattern; /* what its tiles have in common */
-    demand survey;
+    cutting cuts;
+    sequence *open[PLACES];
     int64_t pixels, pixels_done;
 } sweep;
 
@@ -26,7 +35,7 @@ offload offload_new(int64_t user, check_level checks)
     return (offload){.user = user,
                      .checks = checks,
                      .purse = spot_purse_new(),
-                     .tile_pixels = device.is_processor ? PROCESSOR_TILE_PIXELS : GPU_TILE_PIXELS};
+                     .tile_pixels = GPU_TILE_PIXELS >> (device.is_processor + device_may_be_slow())};
 }
 
 void offload_clear(offload *self)
@@ -34,97 +43,136 @@ void offload_clear(offload *self)
     g_rand_free(self->purse.random);
 }
 
-static int64_t cost_of(sweep *self, gpc_rect area)
+check_scope check_scope_begin(offload *state)
 {
-    demand_trace(&self->survey, self->pattern.sink, area);
-    return demand_cost(&self->survey) + rect_area(area);
+    device.is_checking = true;
+    return (check_scope){state, g_get_monotonic_time()};
 }
 
-/* Gives the first half: the top one, whose rows stay whole, unless margins make the left one clearly cheaper. */
-static gpc_rect halve(sweep *self, gpc_rect area)
+void check_scope_end(const check_scope *scope)
 {
-    gpc_rect top = area, left = area;
-    top.y1 -= rect_height(area) / 2;
-    left.x1 -= rect_width(area) / 2;
-    int limit = self->pattern.plan->tile_limit;
-    if (rect_height(area) > limit || rect_width(area) > limit)
-        return rect_height(area) > limit ? top : left;
-    return cost_of(self, left) * 21 < cost_of(self, top) * 20 || rect_height(area) == 1 ? left : top;
+    device.is_checking = false;
+    scope->state->check_ms += (double)(g_get_monotonic_time() - scope->start) / 1000;
 }
 
-static int run_on_device(sweep *self, gpc_rect area, bool *undecided)
+static int open_next(sweep *self, int place)
+{
+    tile next = self->pattern;
+    next.area = cutting_next(&self->cuts);
+    self->open[place] = sequence_new(&next, self->state, (double)rect_area(next.area) / (double)self->pixels);
+    return sequence_send(self->open[place]);
+}
+
+/* Nothing stays open from one turn to the next, so the turn is kept only while nobody else asks for it. */
+static int run_errands(void *context)
+{
+    sweep *self = context;
+    bool goes_on = !cutting_is_done(&self->cuts) && !self->state->one_tile_only && !device_is_wanted();
+    int r = goes_on ? open_next(self, AHEAD) : 0;
+    return r == 0 && self->open[BEHIND] ? sequence_collect(self->open[BEHIND]) : r;
+}
+
+/* New spots might miss what the old ones had found, so a suspect tile is checked whole the next time. */
+static void reopen_later(sweep *self, int place, bool suspect)
+{
+    if (suspect && self->state->checks == CHECK_SPOTS)
+        self->state->checks = CHECK_EVERYTHING;
+    cutting_put_back(&self->cuts, sequence_tile(self->open[place])->area);
+    sequence_free(g_steal_pointer(&self->open[place]));
+}
+
+static int close_behind(sweep *self)
 {
     gpc_plan *plan = self->pattern.plan;
-    DEVICE_TURN(plan->work);
-    int r = task_check_cancelled(plan->work);
+    int r = sequence_judge(self->open[BEHIND]);
     if (r < 0)
         return r;
-    CLEANUP(tile_clear) tile current = self->pattern;
-    current.area = area;
-    current.undecided = undecided;
-    tile_begin(&current);
-    int64_t busiest_us = 0;
-    r = sequence_run(&current, self->state, (double)rect_area(area) / (double)self->pixels, &busiest_us);
-    if (busiest_us > SLOW_TILE_US)
-        self->state->tile_pixels = MAX(MIN_TILE_PIXELS, demand_largest(&current.wanted, area) / 2);
+    const tile *judged = sequence_tile(self->open[BEHIND]);
+    if (judged->doubts->client) {
+        reopen_later(self, BEHIND, true);
+        return 0;
+    }
+    if (judged->doubts->overflow) { /* nobody is to blame, but the pixels to trust are the native ones */
+        device_announce("native", pass_module(plan, judged->sink));
+        r = native_run_part(plan, judged->sink, judged->area, false);
+    }
+    self->state->tiles++;
+    self->pixels_done += rect_area(judged->area);
+    task_progress(plan->work,
+                  plan->progress_from + plan->progress_share * (double)self->pixels_done / (double)self->pixels);
+    sequence_free(g_steal_pointer(&self->open[BEHIND]));
     return r;
 }
 
-static int run_tile(sweep *self, gpc_rect area)
+static int advance(sweep *self)
 {
-    bool undecided = false;
-    int r = run_on_device(self, area, &undecided);
-    if (r < 0 || !undecided)
+    sequence *current = self->open[CURRENT];
+    int r = sequence_compute(current, (errand){run_errands, self});
+    const tile *computed = sequence_tile(current);
+    if (sequence_busiest_ms(current) > SLOW_TILE_MS)
+        self->state->tile_pixels = MAX(MIN_TILE_PIXELS, demand_largest(&computed->wanted, computed->area) / 2);
+    if (r < 0 || (self->open[BEHIND] && (r = close_behind(self)) < 0))
         return r;
-    /* Nobody is to blame, but the pixels to trust are the native ones. */
-    return native_run_part(self->pattern.plan, self->pattern.sink, area, false);
+    self->open[BEHIND] = current;
+    self->open[CURRENT] = g_steal_pointer(&self->open[AHEAD]);
+    return 0;
 }
 
-typedef enum {
-    GIVE_UP,
-    TRY_AGAIN,
-    TRY_SMALLER
-} remedy;
-
-static remedy make_room(task *work, bool can_shrink)
+static const gpc_module *first_on_device(const tile *pattern)
 {
-    DEVICE_TURN(work);
-    remedy next = pool_make_room() ? TRY_AGAIN : can_shrink ? TRY_SMALLER : GIVE_UP;
-    if (next != GIVE_UP)
-        device_forgive();
-    return next;
+    int index = 0;
+    while (!pattern->on_device[index])
+        index++;
+    return pass_module(pattern->plan, plan_pass(pattern->plan, index));
 }
 
-static int run_area(sweep *self, gpc_rect area)
+static int run_tiles(sweep *self)
+{
+    device_announce("transfer", first_on_device(&self->pattern));
+    int r = open_next(self, CURRENT);
+    while (r == 0 && self->open[CURRENT])
+        r = advance(self);
+    if (r < 0)
+        return r;
+    device_announce("transfer", device_announced());
+    return (r = sequence_collect(self->open[BEHIND])) < 0 || (r = device_finish()) < 0 ? r : close_behind(self);
+}
+
+/* After memory ran out, with `open` tiles of which the first was `area`. False if nothing is left to try. */
+static bool make_room(sweep *self, int open, gpc_rect area)
 {
     offload *state = self->state;
-    gpc_plan *plan = self->pattern.plan;
-    gpc_rect first = halve(self, area);
-    int64_t half_cost = cost_of(self, first), cost = cost_of(self, area);
-    /* Where margins are most of a tile, halving it doubles the work and saves little memory. */
-    bool can_shrink = rect_area(area) > 1 && cost > MIN_TILE_PIXELS && half_cost * 10 < cost * 9;
-    double cheap_half = device.is_processor ? 0.75 : 0.6; /* a slow device needs short turns more than little work */
-    bool should_shrink =
-        (demand_largest(&self->survey, area) > state->tile_pixels && (double)half_cost < cheap_half * (double)cost) ||
-        (state->failed_cost > 0 && cost * 4 > state->failed_cost * 3);
-
-    if (MAX(rect_width(area), rect_height(area)) <= plan->tile_limit && !(can_shrink && should_shrink)) {
-        int r = run_tile(self, area);
-        if (r == 0) {
-            state->tiles++;
-            self->pixels_done += rect_area(area);
-            task_progress(plan->work, plan->progress_from +
-                                          plan->progress_share * (double)self->pixels_done / (double)self->pixels);
-        }
-        remedy next = r == -ENOMEM ? make_room(plan->work, can_shrink) : GIVE_UP;
-        if (next != TRY_SMALLER)
-            return next == TRY_AGAIN ? run_area(self, area) : r;
-        state->failed_cost = cost;
+    bool was_alone = open <= 1;
+    state->one_tile_only = true;
+    if (!pool_make_room() && was_alone) {
+        if (!cutting_can_shrink(&self->cuts, area))
+            return false;
+        state->failed_cost = cutting_cost(&self->cuts, area);
     }
-    gpc_rect second = first.y1 < area.y1 ? (gpc_rect){area.x0, first.y1, area.x1, area.y1}
-                                         : (gpc_rect){first.x1, area.y0, area.x1, area.y1};
-    int r = run_area(self, first);
-    return r < 0 ? r : run_area(self, second);
+    device_forgive();
+    return true;
+}
+
+static int take_turn(sweep *self)
+{
+    task *work = self->pattern.plan->work;
+    task_give_way(work);
+    DEVICE_TURN(work);
+    int r = task_check_cancelled(work);
+    if (r < 0 || (r = run_tiles(self)) == 0)
+        return r;
+
+    device_drain(); /* queued transfers name memory of the tiles' */
+    int open = 0;
+    gpc_rect first = {0};
+    for (int place = PLACES - 1; place >= 0; place--) {
+        if (!self->open[place])
+            continue;
+        open++;
+        first = sequence_tile(self->open[place])->area;
+        reopen_later(self, place, sequence_is_suspect(self->open[place]));
+    }
+    return r == -ENOMEM && open > 0 && make_room(self, open, first) ? 0 : r;
 }
 
 int offload_run_sink(gpc_plan *plan, const pass *sink, gpc_rect area, void *context)
@@ -150,7 +198,11 @@ int offload_run_sink(gpc_plan *plan, const pass *sink, gpc_rect area, void *cont
     sweep self = {
         .state = state,
         .pattern = {.plan = plan, .sink = sink, .on_device = on_device, .stored = stored, .user = state->user},
-        .survey = survey,
+        .cuts = cutting_new(state, plan, stored, sink, area),
         .pixels = rect_area(area)};
-    return run_area(&self, area);
+    int r = 0;
+    while (r == 0 && !cutting_is_done(&self.cuts))
+        r = take_turn(&self);
+    cutting_clear(&self.cuts);
+    return r;
 }

@@ -7,13 +7,18 @@
 enum {
     NOBODY = -2,
     EXACT_BELOW = 1 << 20,
-    MIN_STAGING = 1 << 16
+    PAGE = 4096
 };
 
-static GQueue spare = G_QUEUE_INIT; /* most recently used first */
-static _Atomic size_t held[2];      /* bytes, by kind, spare or not */
+static GQueue spare = G_QUEUE_INIT;          /* most recently used first */
+static _Atomic size_t on_device, in_staging; /* bytes, spare or not */
 
 static size_t crowded_at = SIZE_MAX; /* device bytes held when the driver last had no more */
+
+static _Atomic size_t *held(block_kind kind)
+{
+    return kind == BLOCK_STAGING ? &in_staging : &on_device;
+}
 
 /* The desktop and other programs need the device too. */
 static size_t allowance(void)
@@ -29,7 +34,7 @@ static void release(block *released)
         free(released->host);
     if (released->memory)
         clReleaseMemObject(released->memory);
-    held[released->kind] -= released->size;
+    *held(released->kind) -= released->size;
     g_free(released);
 }
 
@@ -41,14 +46,35 @@ void pool_trim(void)
 
 bool pool_make_room(void)
 {
-    bool is_news = held[BLOCK_DEVICE] < crowded_at / 4 * 3;
-    crowded_at = MIN(crowded_at, held[BLOCK_DEVICE]);
+    bool is_news = on_device < crowded_at / 4 * 3;
+    crowded_at = MIN(crowded_at, on_device);
     pool_trim();
     return is_news;
 }
 
+static void CL_CALLBACK free_backing(G_GNUC_UNUSED cl_mem memory, void *backing)
+{
+    free(backing);
+}
+
+/* Memory of our own has the alignment that native code needs, and the one at which drivers use it in place. */
+static int allocate_shared(block *fresh)
+{
+    void *backing = memory_new(fresh->size, PAGE);
+    cl_int status = CL_OUT_OF_HOST_MEMORY;
+    if (backing)
+        fresh->memory = clCreateBuffer(device.context, CL_MEM_USE_HOST_PTR, fresh->size, backing, &status);
+    if (status == CL_SUCCESS)
+        status = clSetMemObjectDestructorCallback(fresh->memory, free_backing, backing);
+    else
+        free(backing);
+    return device_check("clCreateBuffer", status);
+}
+
 static int allocate(block *fresh)
 {
+    if (fresh->kind == BLOCK_SHARED)
+        return allocate_shared(fresh);
     if (fresh->kind == BLOCK_STAGING && device.shares_memory) {
         fresh->host = floats_new(fresh->size / sizeof(float) + 1);
         return device_check("allocating", fresh->host ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY);
@@ -73,24 +99,24 @@ static int create(block_kind kind, size_t size, block **created)
 {
     size_t grain = must_be_exact(size) ? sizeof(float) : MAX(sizeof(float), ((size_t)1 << g_bit_storage(size)) / 16);
     size_t rounded = MAX(size, MIN((size + grain - 1) / grain * grain, device.max_allocation & -grain));
-    size_t comfortable = kind == BLOCK_DEVICE ? MIN(allowance(), crowded_at) : allowance();
-    if (held[kind] + rounded > comfortable && spare.length > 0) {
+    size_t comfortable = kind != BLOCK_STAGING ? MIN(allowance(), crowded_at) : allowance();
+    if (*held(kind) + rounded > comfortable && spare.length > 0) {
         int r = device_finish(); /* or the driver could not really free them yet */
         if (r < 0)
             return r;
         pool_trim();
     }
-    if (rounded > device.max_allocation || held[kind] + rounded > allowance() || size > G_MAXINT)
+    if (rounded > device.max_allocation || *held(kind) + rounded > allowance() || size > G_MAXINT)
         return device_fail(REASON_OUT_OF_MEMORY, "a tile does not fit the device's %zu MB, %zu MB to an allocation",
                            device.memory >> 20, device.max_allocation >> 20);
 
     block *fresh = g_new(block, 1);
     *fresh = (block){.kind = kind, .size = rounded, .user = NOBODY};
-    held[kind] += rounded;
+    *held(kind) += rounded;
     int r = allocate(fresh);
     if (r < 0)
         release(g_steal_pointer(&fresh));
-    else if (held[BLOCK_DEVICE] / 2 > crowded_at)
+    else if (on_device / 2 > crowded_at)
         crowded_at = SIZE_MAX; /* whoever held the memory has let go */
     *created = fresh;
     return r;
@@ -102,7 +128,7 @@ static int clear(const block *cleared)
         memset(cleared->host, 0, cleared->size);
         return 0;
     }
-    if (device.can_fill)
+    if (device.has_version_1_2)
         return device_check("clEnqueueFillBuffer",
                             clEnqueueFillBuffer(device.queue, cleared->memory, &(cl_int){0}, sizeof(cl_int), 0,
                                                 cleared->size & -sizeof(cl_int), 0, NULL, device_event()));
@@ -114,8 +140,8 @@ static int clear(const block *cleared)
 int pool_take(block_kind kind, size_t size, int64_t user, block **taken)
 {
     size = (size + sizeof(float) - 1) & -sizeof(float);
-    if (kind == BLOCK_STAGING && size < EXACT_BELOW)
-        size = size < MIN_STAGING ? MIN_STAGING : EXACT_BELOW; /* pinning is slow, so small ones come in two sizes */
+    if (kind == BLOCK_STAGING)
+        size = MAX(size, EXACT_BELOW); /* pinning is slow, so small ones come in one size */
     GList *link = spare.head;
     for (; link; link = link->next) {
         const block *candidate = link->data;
@@ -130,7 +156,7 @@ int pool_take(block_kind kind, size_t size, int64_t user, block **taken)
     } else if ((r = create(kind, size, taken)) < 0) {
         return r;
     }
-    if ((*taken)->user != user && (r = clear(*taken)) < 0)
+    if ((*taken)->user != user && ((r = clear(*taken)) < 0 || (kind == BLOCK_PIXELS && (r = device_finish()) < 0)))
         release(g_steal_pointer(taken));
     else
         (*taken)->user = user;
@@ -150,7 +176,7 @@ void pool_give_back(block **taken)
 
 size_t pool_device_bytes(void)
 {
-    return held[BLOCK_DEVICE];
+    return on_device;
 }
 
 int block_write(const block *to, const void *from, size_t size)

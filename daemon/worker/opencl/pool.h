@@ -5,6 +5,8 @@
 
 typedef enum {
     BLOCK_DEVICE,
+    BLOCK_PIXELS,  /* the same, for images: other queues use them, so none is given back with commands queued */
+    BLOCK_SHARED,  /* the same, in main memory that the host can map without a copy */
     BLOCK_STAGING, /* main memory, pinned for a device that has its own; never a kernel's argument */
 } block_kind;
 
@@ -13,7 +15,7 @@ typedef struct {
     size_t size;
     int64_t user; /* whose pixels it last held */
     cl_mem memory;
-    void *host;
+    void *host; /* of staging memory */
 } block;
 
 /* A block that last held someone else's pixels is cleared, so not even a kernel that fails to write can leak them.

@@ -24,7 +24,8 @@ static void program_free(void *freed)
 {
     program *self = freed;
     for (size_t i = 0; i < self->kernel_count; i++)
-        clReleaseKernel(self->kernels[i].handle);
+        if (self->kernels[i].handle)
+            clReleaseKernel(self->kernels[i].handle);
     clReleaseProgram(self->handle);
     g_free(self);
 }
@@ -39,16 +40,19 @@ static GHashTable *programs_by_module(void)
 
 char *program_source(const gpc_module *module)
 {
-    GString *source = g_string_new(module->program->source);
+    GString *source = g_string_new(NULL);
+    g_string_printf(source, "#define GPC_RUN %d\n%s", device.run, module->program->source);
     for (const gpc_kernel *const *kernel = module->kernels; kernel < module->kernels_end; kernel++)
-        launch_write_entry_point(source, module, *kernel);
+        if (launch_is_possible(module, *kernel))
+            launch_write_entry_point(source, module, *kernel);
     return g_string_free(source, false);
 }
 
 static void choose_group(device_kernel *kernel)
 {
     size_t total = 1, limits[8] = {1, 1};
-    clGetKernelWorkGroupInfo(kernel->handle, device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof total, &total, NULL);
+    if (device.run == 1) /* a longer run takes the place of a group */
+        clGetKernelWorkGroupInfo(kernel->handle, device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof total, &total, NULL);
     clGetDeviceInfo(device.id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof limits, limits, NULL);
     kernel->group[0] = CLAMP(MIN(total, limits[0]), 1, GROUP_WIDTH);
     kernel->group[1] = CLAMP(MIN(total / kernel->group[0], limits[1]), 1, GROUP_HEIGHT);
@@ -61,6 +65,8 @@ static cl_int adopt(const gpc_module *module, cl_program handle)
     program *adopted = g_malloc0(sizeof *adopted + count * sizeof(device_kernel));
     adopted->handle = handle;
     for (; adopted->kernel_count < count; adopted->kernel_count++) {
+        if (!launch_is_possible(module, module->kernels[adopted->kernel_count]))
+            continue;
         device_kernel *kernel = &adopted->kernels[adopted->kernel_count];
         g_autofree char *name = launch_entry_name(module, module->kernels[adopted->kernel_count]);
         cl_int status;
@@ -167,13 +173,26 @@ int program_load(task *work, const gpc_module *module, bool *cached)
     return 0;
 }
 
-const device_kernel *program_kernel(const gpc_module *module, const gpc_kernel *kernel)
+static device_kernel *find_kernel(const gpc_module *module, const gpc_kernel *kernel)
 {
-    const program *loaded = g_hash_table_lookup(programs_by_module(), module);
+    program *loaded = g_hash_table_lookup(programs_by_module(), module);
     size_t index = 0;
     while (module->kernels[index] != kernel)
         index++;
     return &loaded->kernels[index];
+}
+
+const device_kernel *program_kernel(const gpc_module *module, const gpc_kernel *kernel)
+{
+    return find_kernel(module, kernel);
+}
+
+bool program_note_launch(const gpc_module *module, const gpc_kernel *kernel)
+{
+    device_kernel *launched = find_kernel(module, kernel);
+    bool is_first = !launched->has_run;
+    launched->has_run = true;
+    return is_first;
 }
 
 void program_discard(const gpc_module *module, bool from_cache)

@@ -4,6 +4,11 @@
 
 #include "worker/opencl/tile.h"
 
-/* Scans the planes that leave the span of the pass `index`, its last, and examines all that led to such values. With
- * `distrusted`, it checks the scan itself. */
-int scan_span(const tile *self, int index, const bool *leaving, bool distrusted);
+GArray *scans_new(void);
+
+/* Queues scans of the planes that leave the span of the pass `index`, its last. */
+int scans_add_span(GArray *scans, const tile *of, int index, const bool *leaving);
+
+/* Once the device has finished them: examines all that led to such values, and empties `scans`. With `distrusted`, it
+ * checks the scans themselves. */
+int scans_conclude(GArray *scans, bool distrusted);

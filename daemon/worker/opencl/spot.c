@@ -3,24 +3,27 @@
  * squares check the chain from end to end, and lines check single passes. */
 #include "worker/opencl/spot.h"
 
-#include "worker/native.h"
-#include "worker/opencl/compare.h"
-#include "worker/opencl/examine.h"
-
-static const double BUDGET_SHARE = 0.012; /* of the tile's native work */
-
-static const double MIN_LINES_PER_JOB = 0.8; /* with fewer, the footprint counts as wide */
+static const double BUDGET_SHARE = 0.02; /* of the tile's native work */
 
 enum {
     FLOOR_PIXELS = 1 << 17, /* a job may always spend this many pixels' work, so a smaller one is checked whole */
-    SQUARE_EDGE = 48,
-    COLUMN_WIDTH = 8,         /* narrower is no cheaper */
-    SPOT_COST = 20000,        /* setting one up, in samples that could be computed meanwhile */
-    PASS_CHECK_COST = 800000, /* waiting for the device twice, likewise */
-    SQUARES_PER_SEAM_SQUARE = 4,
+    SMALL_TILE_COST = 400000,
+    SQUARE_EDGE = 16,
+    COLUMN_WIDTH = 8, /* narrower is no cheaper */
     THICK_LINE = 100,
     STRETCH = 128,
+    JITTER_ROWS = 16, /* so that evenly spaced rows cannot keep step with a fault in every nth */
 };
+
+typedef struct {
+    const tile *tile;
+    spot_purse *purse;
+    GRand *random;
+    GPtrArray *samples;
+    double whole; /* the tile's native work */
+} choice;
+
+typedef gpc_rect (*shape)(GRand *random, gpc_rect area, int index, int count);
 
 /* Stratified: number `index` of `count` falls somewhere in its own part of the range. */
 static int place(GRand *random, int from, int to, int length, int index, int count)
@@ -37,7 +40,7 @@ static gpc_rect row_across(GRand *random, gpc_rect area, int index, int count)
 
 static gpc_rect column_down(GRand *random, gpc_rect area, int index, int count)
 {
-    int x = place(random, area.x0, area.x1, COLUMN_WIDTH, index, count);
+    int x = place(random, area.x0, area.x1, 1, index, count) & -COLUMN_WIDTH; /* within one line of the cache */
     return rect_overlap((gpc_rect){x, area.y0, x + COLUMN_WIDTH, area.y1}, area);
 }
 
@@ -45,176 +48,170 @@ static gpc_rect square_in(GRand *random, gpc_rect area, int index, int count)
 {
     int x = place(random, area.x0, area.x1, SQUARE_EDGE, index, count);
     int y = place(random, area.y0, area.y1, SQUARE_EDGE, 0, 1);
-    if (g_rand_int_range(random, 0, SQUARES_PER_SEAM_SQUARE) == 0) {
-        x = g_rand_boolean(random) ? area.x0 : area.x1 - SQUARE_EDGE;
-        y = g_rand_boolean(random) ? area.y0 : area.y1 - SQUARE_EDGE;
-    }
     return rect_overlap((gpc_rect){x, y, x + SQUARE_EDGE, y + SQUARE_EDGE}, area);
 }
 
-typedef gpc_rect (*shape)(GRand *random, gpc_rect area, int index, int count);
-
-static double cost_of(demand *part, const tile *of, gpc_rect rect)
+static gpc_rect shortened(GRand *random, gpc_rect line, bool is_row)
 {
-    demand_trace(part, of->sink, rect);
-    return (double)(demand_cost(part) + rect_area(rect) * of->sink->inputs);
-}
-
-static double cost_of_shape(demand *part, const tile *of, shape make, GRand *random)
-{
-    return cost_of(part, of, make(random, of->area, 1, 3)) + SPOT_COST;
-}
-
-static void add_spots(spots *self, const tile *of, shape make, int count)
-{
-    for (int index = 0; index < count; index++) {
-        gpc_rect rect = make(self->random, of->area, index, count);
-        g_array_append_val(self->rects, rect);
-    }
-}
-
-spot_purse spot_purse_new(void)
-{
-    GRand *random = g_rand_new_with_seed((guint32)g_get_monotonic_time());
-    return (spot_purse){.random = random, .rows_due = g_rand_double(random), .columns_due = g_rand_double(random)};
-}
-
-static int spend(double *due, double earned)
-{
-    int count = (int)(*due += earned);
-    *due -= count;
-    return count;
-}
-
-spots spots_choose(const tile *of, double share, spot_purse *purse)
-{
-    spots self = {purse->random, g_array_new(false, false, sizeof(gpc_rect)), 0, false};
-    AUTO_DEMAND part = demand_new(of->plan, of->stored);
-    double whole = cost_of(&part, of, of->area);
-    purse->job_pixels = MAX(purse->job_pixels, (double)demand_largest(&part, of->area) / share);
-    double budget = whole * MAX(BUDGET_SHARE, FLOOR_PIXELS / purse->job_pixels);
-    if (budget >= whole || whole <= PASS_CHECK_COST) {
-        g_array_append_val(self.rects, of->area);
-        return self;
-    }
-
-    double rows = budget / 2 / cost_of_shape(&part, of, row_across, self.random);
-    double columns = budget / 2 / cost_of_shape(&part, of, column_down, self.random);
-    double square = cost_of_shape(&part, of, square_in, self.random);
-    if (rows + columns >= MIN_LINES_PER_JOB * sqrt(share)) {
-        add_spots(&self, of, row_across, spend(&purse->rows_due, rows));
-        add_spots(&self, of, column_down, spend(&purse->columns_due, columns));
-        add_spots(&self, of, square_in, self.rects->len == 0);
-    } else if (square <= MAX(budget, whole / 20)) {
-        int passes = 0;
-        for (int index = 0; index < plan_pass_count(of->plan); index++)
-            passes += of->on_device[index] && !rect_is_empty(of->wanted.windows[index]);
-        add_spots(&self, of, square_in, MAX(1, (int)(budget / 2 / square)));
-        self.pass_chance = budget / 2 / PASS_CHECK_COST / MAX(1, passes);
-    } else {
-        self.pass_chance = 1;
-    }
-    return self;
-}
-
-void spots_clear(spots *self)
-{
-    if (self->rects)
-        g_array_unref(self->rects);
-}
-
-int spot_pass_differs(const tile *of, int index, gpc_rect rect, GArray *expected, bool *differs)
-{
-    const gpc_plan *plan = of->plan;
-    const pass *checked = plan_pass(plan, index);
-    g_autofree bool *given = g_new(bool, plan_pass_count(plan));
-    for (int other = 0; other < plan_pass_count(plan); other++)
-        given[other] = other != index;
-    gpc_plane planes[GPC_MAX_PLANES];
-    for (int i = 0; i < checked->outputs; i++)
-        planes[i] = plan_plane(plan, checked->first_plane + i);
-    mismatch found = {0};
-    int r = compare_planes(of, given, planes, checked->outputs, rect, &found, expected);
-    *differs |= found.count > 0 || found.undecided;
-    return r;
-}
-
-bool spots_include_pass(const spots *self, bool is_last)
-{
-    return self->pass_chance > 0 && !self->suspicious && (is_last || g_rand_double(self->random) < self->pass_chance);
-}
-
-/* A line through a pass that reaches far would bring most of its inputs down, so only a stretch of it is taken. */
-static gpc_rect shortened(GRand *random, gpc_rect line, const pass *checked, bool is_row)
-{
-    int thickness = 1;
-    for (const gpc_read *read = checked->reads; read < checked->reads + checked->inputs; read++) {
-        gpc_reach across = is_row ? read->y : read->x;
-        thickness = across.denominator ? thickness : MAX(thickness, across.before + across.after);
-    }
     int *from = is_row ? &line.x0 : &line.y0, *to = is_row ? &line.x1 : &line.y1;
-    if (thickness > THICK_LINE && *to - *from > STRETCH) {
+    if (*to - *from > STRETCH) {
         *from = place(random, *from, *to, STRETCH, 0, 1);
         *to = *from + STRETCH;
     }
     return line;
 }
 
-int spots_check_pass(spots *self, const tile *of, int index)
+static gpc_rect stretch_in(GRand *random, gpc_rect area, int index, int count)
 {
-    const pass *checked = plan_pass(of->plan, index);
-    gpc_rect area = demand_area(&of->wanted, index), window = of->wanted.windows[index];
-    gpc_rect row = shortened(self->random, row_across(self->random, area, 0, 1), checked, true);
-    gpc_rect column = shortened(self->random, column_down(self->random, area, 0, 1), checked, false);
-    row.x0 = row.x0 == area.x0 ? window.x0 : row.x0; /* with the overhang, where it touches that */
-    row.x1 = row.x1 == area.x1 ? window.x1 : row.x1;
-    int r = spot_pass_differs(of, index, row, NULL, &self->suspicious);
-    return r < 0 ? r : spot_pass_differs(of, index, column, NULL, &self->suspicious);
+    return shortened(random, row_across(random, area, index, count), true);
 }
 
-/* What checks of single passes do not see: the way down to the host. */
-static int check_downloads(spots *self, const tile *of)
+/* A line through a pass that reaches far would bring most of its inputs down. */
+static bool makes_line_thick(const pass *checked, bool is_row)
 {
-    static const shape lines[] = {row_across, column_down};
-    mismatch found = {0};
-    int r = 0;
-    for (size_t i = 0; r == 0 && i < G_N_ELEMENTS(lines); i++) {
-        if (tile_packs_on_device(of))
-            r = compare_packing(of, lines[i](self->random, of->area, 0, 1), &found);
-        for (int plane = 1; r == 0 && plane < plan_plane_count(of->plan); plane++)
-            if (of->crossed[plane].data && of->on_device[plan_producer(of->plan, plane)])
-                r = compare_download(of, plane, lines[i](self->random, of->crossed[plane].window, 0, 1), &found);
+    bool thick = false;
+    for (const gpc_read *read = checked->reads; read < checked->reads + checked->inputs; read++) {
+        gpc_reach across = is_row ? read->y : read->x;
+        thick |= !across.denominator && across.before + across.after > THICK_LINE;
     }
-    self->suspicious |= found.count > 0;
-    return r;
+    return thick;
 }
 
-int spots_check_result(spots *self, const tile *of)
+static sample *draw(const choice *self, int subject, shape make, int index, int count)
 {
-    int r = 0;
-    if (self->pass_chance > 0) {
-        device_announce("transfer", pass_module(of->plan, of->sink));
-        if ((r = check_downloads(self, of)) < 0)
-            return r;
+    const tile *of = self->tile;
+    if (subject < 0)
+        return sample_new(of, subject, make(self->random, of->area, index, count));
+    gpc_rect area = demand_area(&of->wanted, subject), window = of->wanted.windows[subject];
+    gpc_rect rect = make(self->random, area, index, count);
+    if (makes_line_thick(plan_pass(of->plan, subject), make != column_down))
+        rect = shortened(self->random, rect, make != column_down);
+    if (make != column_down) { /* with the overhang, where it touches that */
+        rect.x0 = rect.x0 == area.x0 ? window.x0 : rect.x0;
+        rect.x1 = rect.x1 == area.x1 ? window.x1 : rect.x1;
     }
-    if (self->suspicious)
-        return examine_tile(of, of->area);
+    return sample_new(of, subject, rect);
+}
 
-    device_announce("native", pass_module(of->plan, of->sink));
-    int count = (int)self->rects->len;
-    g_autofree mismatch *found = g_new0(mismatch, count);
-    if (count == 1) {
-        r = compare_end_to_end(of, g_array_index(self->rects, gpc_rect, 0), found); /* free to use all threads itself */
-    } else {
-#pragma omp parallel for schedule(dynamic) reduction(min : r)
-        for (int i = 0; i < count; i++) {
-            int own = compare_end_to_end(of, g_array_index(self->rects, gpc_rect, i), &found[i]);
-            r = MIN(r, own);
+static double price(const choice *self, int subject, shape make)
+{
+    sample *typical = draw(self, subject, make, 1, 3);
+    double cost = sample_cost(typical, self->tile);
+    sample_free(typical);
+    return cost;
+}
+
+static void add(choice *self, int subject, shape make, int count)
+{
+    for (int index = 0; index < count; index++)
+        g_ptr_array_add(self->samples, draw(self, subject, make, index, count));
+}
+
+/* Evenly spaced from one tile into the next, which leaves the least room for a wrong block between two. */
+static void add_rows(choice *self, int subject, double budget)
+{
+    gpc_rect area = self->tile->area;
+    double earned = budget / price(self, subject, row_across), before = self->purse->rows_due;
+    int count = (int)(before + earned);
+    self->purse->rows_due = before + earned - count;
+    for (int row = 1; row <= count; row++) {
+        int y = area.y0 + (int)(rect_height(area) * (row - before) / earned) +
+                g_rand_int_range(self->random, -JITTER_ROWS / 2, JITTER_ROWS / 2);
+        y = CLAMP(y, area.y0, area.y1 - 1);
+        g_ptr_array_add(self->samples, sample_new(self->tile, subject, (gpc_rect){area.x0, y, area.x1, y + 1}));
+    }
+}
+
+/* A column meets every row, so one is bought whatever is left for the rows. False if it would cost over `most`. */
+static bool add_lines(choice *self, int subject, double budget, double most)
+{
+    double column = price(self, subject, column_down);
+    if (column > most)
+        return false;
+    int columns = MAX(1, (int)(budget / 2 / column));
+    add(self, subject, column_down, columns);
+    add_rows(self, subject, MAX(budget - columns * column, budget * 2 / 3));
+    return true;
+}
+
+/* Unpacking is covered by the samples that start from the images. */
+static bool is_launched(const tile *of, int index)
+{
+    return tile_runs_on_device(of, index) && plan_pass(of->plan, index)->image < 0;
+}
+
+/* Each pass gets lines in proportion to what it writes: a fault in a coarse one spreads, and is met by others too. */
+static void add_pass_lines(choice *self, double budget)
+{
+    const tile *of = self->tile;
+    for (int index = 0; index < plan_pass_count(of->plan); index++) {
+        double written = (double)rect_area(demand_area(&of->wanted, index)) * plan_pass(of->plan, index)->outputs;
+        for (int is_row = 0; is_launched(of, index) && is_row < 2; is_row++) {
+            shape line = is_row ? row_across : column_down;
+            double earned = budget / 2 * written / self->whole, luck = g_rand_double(self->random);
+            if (earned >= luck * SAMPLE_LEAST_COST) /* pricing takes time too */
+                add(self, index, line, (int)(earned / price(self, index, line) + 1 - luck));
         }
     }
-    r = native_explain(of->plan->work, r);
-    for (int i = 0; r == 0 && i < count; i++)
-        if (found[i].count > 0)
-            r = examine_tile(of, found[i].where);
-    return r;
+}
+
+/* A corner has a side on each seam. The first tile has only its last corner on one, and the last tile only its first,
+ * so a job looks at both sides of a seam. */
+static gpc_rect seam_square(const choice *self)
+{
+    gpc_rect area = self->tile->area;
+    bool has_before = area.x0 > 0 || area.y0 > 0;
+    bool has_after = area.x1 < self->tile->sink->width || area.y1 < self->tile->sink->height;
+    if (!has_before && !has_after)
+        return square_in(self->random, area, 0, 1);
+    bool first = has_before && (!has_after || g_rand_boolean(self->random));
+    int x = first ? area.x0 : area.x1 - SQUARE_EDGE, y = first ? area.y0 : area.y1 - SQUARE_EDGE;
+    return rect_overlap((gpc_rect){x, y, x + SQUARE_EDGE, y + SQUARE_EDGE}, area);
+}
+
+static void cover_launches(choice *self, double budget)
+{
+    const tile *of = self->tile;
+    double square = price(self, SAMPLE_END_TO_END, square_in), stretches = 0;
+    for (int index = 0; square > budget && stretches < square && index < plan_pass_count(of->plan); index++)
+        stretches += is_launched(of, index) ? price(self, index, stretch_in) : 0;
+    if (square <= MAX(budget, stretches)) {
+        g_ptr_array_add(self->samples, sample_new(of, SAMPLE_END_TO_END, seam_square(self)));
+        add(self, SAMPLE_END_TO_END, square_in, (int)(budget / 2 / square) - 1);
+        return;
+    }
+    for (int index = 0; index < plan_pass_count(of->plan); index++)
+        add(self, index, stretch_in, tile_runs_on_device(of, index));
+}
+
+spot_purse spot_purse_new(void)
+{
+    GRand *random = g_rand_new_with_seed((guint32)g_get_monotonic_time());
+    return (spot_purse){.random = random, .rows_due = g_rand_double(random)};
+}
+
+GPtrArray *spots_choose(const tile *of, double share, spot_purse *purse)
+{
+    choice self = {of, purse, purse->random, g_ptr_array_new_with_free_func((GDestroyNotify)sample_free),
+                   (double)(demand_cost(&of->wanted) + rect_area(of->area) * of->sink->inputs)};
+    purse->job_pixels = MAX(purse->job_pixels, (double)demand_largest(&of->wanted, of->area) / share);
+    double budget = self.whole * MAX(BUDGET_SHARE, FLOOR_PIXELS / purse->job_pixels);
+    if (budget >= self.whole || self.whole <= SMALL_TILE_COST) {
+        g_ptr_array_add(self.samples, sample_new(of, SAMPLE_END_TO_END, of->area));
+    } else if (!add_lines(&self, SAMPLE_END_TO_END, budget, budget) &&
+               !add_lines(&self, SAMPLE_END_TO_END, budget,
+                          price(&self, SAMPLE_END_TO_END, square_in) + price(&self, SAMPLE_LAST_PASSES, column_down))) {
+        cover_launches(&self, budget / 2);
+        if ((!of->sink->kernel || tile_packs_on_device(of)) &&
+            !add_lines(&self, SAMPLE_LAST_PASSES, budget / 2, 3 * budget))
+            add(&self, SAMPLE_LAST_PASSES, square_in, 1);
+        add_pass_lines(&self, budget / 4);
+    }
+    return self.samples;
+}
+
+void spots_cross(spot_purse *purse, gpc_rect area, gpc_rect lines[2])
+{
+    lines[0] = row_across(purse->random, area, 0, 1);
+    lines[1] = column_down(purse->random, area, 0, 1);
 }

@@ -1,12 +1,11 @@
 #include "worker/opencl/tile.h"
 
-#include <string.h>
-
 #include "worker/execute.h"
 #include "worker/native.h"
 
 enum {
-    MIN_PARALLEL_BYTES = 1 << 20
+    SCRATCH_BYTES = 1 << 20,
+    SCRATCH_ALIGNMENT = 64
 };
 
 static void give_back(void *taken)
@@ -17,23 +16,31 @@ static void give_back(void *taken)
 void tile_begin(tile *self)
 {
     const gpc_plan *plan = self->plan;
+    self->doubts = g_new0(doubts, 1);
     self->wanted = demand_new(plan, self->stored);
     demand_trace(&self->wanted, self->sink, self->area);
     self->planes = g_new0(device_plane, plan_plane_count(plan));
     self->crossed = g_new0(gpc_view, plan_plane_count(plan));
-    self->images = g_new0(image, plan->images->len);
+    self->images = g_memdup2(plan->images->data, plan->images->len * sizeof(image));
+    self->cargoes = g_new0(cargo, plan->images->len);
     self->blocks = g_ptr_array_new_with_free_func(give_back);
+    self->scratch = g_new0(scratch, 1);
 }
 
 void tile_clear(tile *self)
 {
+    for (guint number = 0; number < self->plan->images->len; number++)
+        device_abandon(&self->cargoes[number].transfer);
     for (int plane = 0; plane < plan_plane_count(self->plan); plane++)
         pool_give_back(&self->planes[plane].memory);
+    g_free(self->doubts);
     demand_clear(&self->wanted);
     g_free(self->planes);
     g_free(self->crossed);
     g_free(self->images);
+    g_free(self->cargoes);
     g_ptr_array_unref(self->blocks);
+    g_free(self->scratch);
 }
 
 int tile_take_block(const tile *self, block_kind kind, size_t size, block **taken)
@@ -44,65 +51,37 @@ int tile_take_block(const tile *self, block_kind kind, size_t size, block **take
     return r;
 }
 
-static int stage_image(tile *self, int index, gpc_rect rect)
+int tile_take_scratch(const tile *self, size_t size, void **taken)
 {
-    image *staged = &self->images[index];
-    *staged = image_like(plan_image(self->plan, index), rect, NULL);
-    block *memory;
-    int r = tile_take_block(self, BLOCK_STAGING, image_size(staged), &memory);
-    staged->data = r == 0 ? memory->host : NULL;
-    return r;
-}
-
-int tile_stage_images(tile *self)
-{
-    for (int index = 0; index < plan_pass_count(self->plan); index++) {
-        int number = plan_pass(self->plan, index)->image;
-        gpc_rect rect = demand_area(&self->wanted, index);
-        if (number < 0 || rect_is_empty(rect))
-            continue;
-        int r = stage_image(self, number, rect);
+    size = (size + SCRATCH_ALIGNMENT - 1) & -(size_t)SCRATCH_ALIGNMENT;
+    scratch *rest = self->scratch, large;
+    if (size > rest->left) {
+        block *fresh;
+        int r = tile_take_block(self, BLOCK_STAGING, MAX(size, SCRATCH_BYTES), &fresh);
         if (r < 0)
             return r;
-        const image *from = plan_image(self->plan, number), *to = &self->images[number];
-#pragma omp parallel for if (image_size(to) > MIN_PARALLEL_BYTES)
-        for (int y = rect.y0; y < rect.y1; y++)
-            memcpy(image_pixel(to, rect.x0, y), image_pixel(from, rect.x0, y), image_row_size(to));
+        rest = size > SCRATCH_BYTES / 2 ? &large : rest;
+        *rest = (scratch){fresh->host, fresh->size};
     }
-    return self->sink->image >= 0 ? stage_image(self, self->sink->image, self->area) : 0;
+    *taken = rest->next;
+    *rest = (scratch){rest->next + size, rest->left - size};
+    return 0;
 }
 
-static bool is_row_finite(const image *of, const void *row)
+/* Whether the host unpacks or packs it. */
+static bool is_handed_over(const tile *self, int plane)
 {
-    /* Adding one to an exponent of all ones carries into the sign's place. */
-    size_t count = image_row_size(of) / image_sample_size(of);
-    uint32_t carries = 0;
-    if (of->sample == GPC_SAMPLE_F32) {
-#pragma omp simd reduction(| : carries)
-        for (size_t i = 0; i < count; i++)
-            carries |= (((const uint32_t *)row)[i] & 0x7f800000) + 0x00800000;
-    } else if (of->sample == GPC_SAMPLE_F16) {
-#pragma omp simd reduction(| : carries)
-        for (size_t i = 0; i < count; i++)
-            carries |= ((((const uint16_t *)row)[i] & 0x7c00U) + 0x0400U) << 16;
-    }
-    return !(carries >> 31);
+    return device.shares_memory && (plan_pass(self->plan, plan_producer(self->plan, plane))->image >= 0 ||
+                                    (tile_packs_on_device(self) && pass_reads(self->sink, plane)));
 }
 
-gpc_rect tile_deliver(const tile *self)
+int tile_place(tile *self, int plane, gpc_rect window)
 {
-    const image *from = &self->images[self->sink->image], *to = plan_image(self->plan, self->sink->image);
-    gpc_rect area = self->area;
-    int first = area.y1, end = area.y0;
-#pragma omp parallel for reduction(min : first) reduction(max : end) if (image_size(from) > MIN_PARALLEL_BYTES)
-    for (int y = area.y0; y < area.y1; y++) {
-        if (!is_row_finite(from, image_pixel(from, area.x0, y))) {
-            first = MIN(first, y);
-            end = MAX(end, y + 1);
-        }
-        memcpy(image_pixel(to, area.x0, y), image_pixel(from, area.x0, y), image_row_size(from));
-    }
-    return (gpc_rect){area.x0, first, area.x1, end};
+    bool shared = is_handed_over(self, plane);
+    device_plane *placed = &self->planes[plane];
+    placed->content = window;
+    placed->window = shared ? view_extent(window) : window;
+    return pool_take(shared ? BLOCK_SHARED : BLOCK_DEVICE, window_bytes(placed->window), self->user, &placed->memory);
 }
 
 static int transfer(const device_plane *plane, const gpc_view *view, gpc_rect window, bool up)
@@ -122,14 +101,13 @@ static int transfer(const device_plane *plane, const gpc_view *view, gpc_rect wi
                                                 host_pitch, 0, host, 0, NULL, device_event()));
 }
 
-/* In staging memory, since a driver needs a hundred times longer to start a transfer to any other. */
 static int new_view(const tile *self, gpc_view *view, gpc_rect window)
 {
     size_t floats = view_stride(window) * rect_height(window);
-    block *memory;
-    int r = tile_take_block(self, BLOCK_STAGING, floats * sizeof(float) + rect_height(window) * sizeof(int), &memory);
+    void *memory;
+    int r = tile_take_scratch(self, floats * sizeof(float) + rect_height(window) * sizeof(int), &memory);
     if (r == 0)
-        *view = view_over(memory->host, (int *)memory->host + floats, window, rect_height(window));
+        *view = view_over(memory, (int *)memory + floats, window, rect_height(window));
     return r;
 }
 
@@ -137,6 +115,13 @@ int tile_download(const tile *self, int plane, gpc_rect window, gpc_view *view)
 {
     int r = new_view(self, view, window);
     return r < 0 ? r : transfer(&self->planes[plane], view, window, false);
+}
+
+int tile_fetch(const tile *self, int plane, gpc_rect window, gpc_view *view)
+{
+    *view =
+        self->stored[plan_producer(self->plan, plane)] ? *views_at(self->plan->stored, plane) : self->crossed[plane];
+    return view->data ? 0 : tile_download(self, plane, window, view);
 }
 
 int tile_gather(const tile *self, const pass *sink, gpc_rect area, const bool *given, gpc_view *sources)
@@ -147,12 +132,9 @@ int tile_gather(const tile *self, const pass *sink, gpc_rect area, const bool *g
     for (int plane = 1; plane < plan_plane_count(plan); plane++) {
         if (!given[plan_producer(plan, plane)] || rect_is_empty(part.needs[plane]))
             continue;
-        const gpc_view *at_hand =
-            self->stored[plan_producer(plan, plane)] ? views_at(plan->stored, plane) : &self->crossed[plane];
         /* A plane that crosses for good comes down whole, since a later pass may want more of it. */
         gpc_rect window = sources == self->crossed ? self->wanted.needs[plane] : part.needs[plane];
-        sources[plane] = *at_hand;
-        int r = at_hand->data ? 0 : tile_download(self, plane, window, &sources[plane]);
+        int r = tile_fetch(self, plane, window, &sources[plane]);
         if (r < 0)
             return r;
     }
@@ -215,8 +197,6 @@ int tile_provide(tile *self, int plane)
             return r;
         device_announce("transfer", reader);
     }
-    device_plane *provided = &self->planes[plane];
-    provided->window = self->wanted.needs[plane];
-    int r = pool_take(BLOCK_DEVICE, window_bytes(provided->window), self->user, &provided->memory);
-    return r < 0 ? r : transfer(provided, view, provided->window, true);
+    int r = tile_place(self, plane, self->wanted.needs[plane]);
+    return r < 0 ? r : transfer(&self->planes[plane], view, self->wanted.needs[plane], true);
 }

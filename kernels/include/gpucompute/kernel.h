@@ -25,6 +25,7 @@ typedef struct {
     size_t stride;
     int x0, y0;
     bool bypass_cache; /* too large to be found in the cache again */
+    bool *suspect;     /* unless NULL, packing sets it where it meets a value that is not finite, or nearly so */
 } gpc_pixels;
 
 typedef struct {

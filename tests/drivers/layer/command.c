@@ -10,10 +10,11 @@ static union {
 } arguments[80];
 static cl_uint argument_count;
 
-static GHashTable *kernels;   /* from cl_kernel to occasion */
-static occasion latest;       /* kernel */
-static fault at_next_finish;  /* a device's crash or hang shows only when the host waits for it */
-static cl_event failed_event; /* until it is released */
+static GHashTable *kernels;        /* from cl_kernel to occasion */
+static occasion latest;            /* kernel */
+static fault at_next_finish;       /* a device's crash or hang shows only when the host waits for it */
+static cl_event failed_event;      /* until it is released */
+static cl_command_queue computing; /* has kernels that the host has not waited for */
 
 void note_kernel(cl_kernel kernel, const char *module, const char *name)
 {
@@ -72,6 +73,7 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
     if (status != CL_SUCCESS)
         return status;
 
+    computing = queue;
     if (fault_does(due, "skip") || fault_does(due, "fail-event"))
         status = driver.clEnqueueMarker(queue, event);
     else
@@ -85,8 +87,19 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
 
 static cl_int finish(cl_command_queue queue)
 {
+    if (g_steal_pointer(&computing))
+        fault_find((occasion){"wait", latest.module, latest.kernel, latest.pixels});
     cl_int status = driver.clFinish(queue), struck = fault_strike(g_steal_pointer(&at_next_finish));
     return struck ? struck : status;
+}
+
+static cl_int wait_for_events(cl_uint count, const cl_event *events)
+{
+    cl_command_type type = 0;
+    driver.clGetEventInfo(*events, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+    if (computing && type == CL_COMMAND_READ_BUFFER)
+        fault_log("overlapped", "download");
+    return driver.clWaitForEvents(count, events);
 }
 
 static cl_int describe_event(cl_event event, cl_event_info key, size_t room, void *to, size_t *size_out)
@@ -120,6 +133,8 @@ static unsigned char *spoilt_copy(fault due, const void *from, size_t size)
 static cl_int upload(cl_command_queue queue, cl_mem memory, cl_bool blocks, size_t offset, size_t size,
                      const void *from, cl_uint waits, const cl_event *awaited, cl_event *event)
 {
+    if (computing && computing != queue)
+        fault_log("overlapped", "upload");
     fault due = fault_find((occasion){.at = "upload", .pixels = (int64_t)(size / sizeof(float))});
     g_autofree unsigned char *spoilt = spoilt_copy(due, from, size);
     cl_int status = fault_strike(due);
@@ -176,12 +191,41 @@ static cl_int download_rect(cl_command_queue queue, cl_mem memory, cl_bool block
     return status;
 }
 
+/* Planes that the host packs from, where memory is shared. */
+static void *map(cl_command_queue queue, cl_mem memory, cl_bool blocks, cl_map_flags use, size_t offset, size_t size,
+                 cl_uint waits, const cl_event *awaited, cl_event *event, cl_int *status)
+{
+    fault due = use == CL_MAP_READ ? fault_find((occasion){"map", latest.module, latest.kernel, 0}) : NULL;
+    bool spoils = fault_does(due, "spoil");
+    if ((*status = fault_strike(due)) != CL_SUCCESS)
+        return NULL;
+    void *address =
+        driver.clEnqueueMapBuffer(queue, memory, blocks || spoils, use, offset, size, waits, awaited, event, status);
+    if (address && spoils)
+        spoil_middle_third(address, size);
+    return address;
+}
+
+/* And those that it has unpacked into. */
+static cl_int unmap(cl_command_queue queue, cl_mem memory, void *address, cl_uint waits, const cl_event *awaited,
+                    cl_event *event)
+{
+    size_t size = 0;
+    driver.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (fault_does(fault_find((occasion){.at = "unmap"}), "spoil"))
+        spoil_middle_third(address, size);
+    return driver.clEnqueueUnmapMemObject(queue, memory, address, waits, awaited, event);
+}
+
 void intercept_commands(void)
 {
     kernels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     layer.clSetKernelArg = set_argument;
     layer.clEnqueueNDRangeKernel = enqueue_kernel;
     layer.clFinish = finish;
+    layer.clWaitForEvents = wait_for_events;
+    layer.clEnqueueMapBuffer = map;
+    layer.clEnqueueUnmapMemObject = unmap;
     layer.clGetEventInfo = describe_event;
     layer.clReleaseEvent = release_event;
     layer.clEnqueueWriteBuffer = upload;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 cl_icd_dispatch driver, layer;
@@ -16,12 +17,20 @@ static cl_device_id listed[16], opened;
 static gint64 opened_at;
 static cl_int sticky_status;
 
+/* The file is only ever replaced, so one that still has its name has not changed. */
 static GStrv read_control(void)
 {
-    g_clear_pointer(&control, g_key_file_unref);
-    control = g_key_file_new();
-    if (g_getenv("GPC_FAULTS"))
-        g_key_file_load_from_file(control, g_getenv("GPC_FAULTS"), G_KEY_FILE_NONE, NULL);
+    static int fd = -1;
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_nlink == 0) {
+        if (fd >= 0)
+            close(fd);
+        fd = g_getenv("GPC_FAULTS") ? open(g_getenv("GPC_FAULTS"), O_RDONLY | O_CLOEXEC) : -1;
+        g_clear_pointer(&control, g_key_file_unref);
+        control = g_key_file_new();
+        if (fd >= 0)
+            g_key_file_load_from_file(control, g_getenv("GPC_FAULTS"), G_KEY_FILE_NONE, NULL);
+    }
     return g_key_file_get_groups(control, NULL);
 }
 

@@ -9,7 +9,7 @@
 extern cl_icd_dispatch driver, layer;
 
 typedef struct {
-    const char *at;     /* devices, context, build, allocate, kernel, upload or download */
+    const char *at;     /* one of those that ../faults.py lists */
     const char *module; /* NULL where a call has none */
     const char *kernel; /* without the module's prefix */
     int64_t pixels;

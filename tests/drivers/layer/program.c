@@ -8,12 +8,12 @@ static struct {
     const char *log; /* of a build that was made to fail */
 } latest;
 
-/* Source and binaries alike hold the name MODULE_unpack, though a string table may run other names into it. The
+/* Source and binaries alike hold the name MODULE_extend, though a string table may run other names into it. The
  * trivial kernel counts as the module "ping". */
 static const char *module_named_in(const char *bytes, size_t size)
 {
     const char *shortest = NULL;
-    for (const char *end = bytes; (end = memmem(end, bytes + size - end, "_unpack", strlen("_unpack"))); end++) {
+    for (const char *end = bytes; (end = memmem(end, bytes + size - end, "_extend", strlen("_extend"))); end++) {
         const char *start = end;
         while (start > bytes && (g_ascii_islower(start[-1]) || g_ascii_isdigit(start[-1]) || start[-1] == '_'))
             start--;

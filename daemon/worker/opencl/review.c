@@ -1,0 +1,117 @@
+#include "worker/opencl/review.h"
+
+#include "worker/native.h"
+#include "worker/opencl/examine.h"
+
+enum {
+    MIN_PARALLEL_COST = 4 << 20 /* the samples of a light module are done before another thread would wake */
+};
+
+void review_begin(review *self, const tile *of, offload *state, double share)
+{
+    CHECK_SCOPE(state);
+    GPtrArray *samples = state->checks == CHECK_SPOTS ? spots_choose(of, share, &state->purse) : g_ptr_array_new();
+    *self = (review){of, state, state->checks, .samples = samples};
+}
+
+void review_clear(review *self)
+{
+    g_ptr_array_unref(self->samples);
+}
+
+int review_follow(review *self, int index)
+{
+    CHECK_SCOPE(self->state);
+    int r = 0;
+    for (guint i = 0; r == 0 && i < self->samples->len; i++)
+        r = sample_follow(self->samples->pdata[i], self->tile, index);
+    return r;
+}
+
+static int compare_timed(const review *self, guint index, double *ms)
+{
+    gint64 start = g_get_monotonic_time();
+    int r = sample_compare(self->samples->pdata[index], self->tile);
+    *ms += (double)(g_get_monotonic_time() - start) / 1000;
+    return r;
+}
+
+int review_compare(review *self)
+{
+    guint count = self->samples->len;
+    double cost = 0, ms = 0;
+    for (guint i = 0; i < count; i++)
+        cost += sample_cost(self->samples->pdata[i], self->tile);
+    int r = 0;
+    if (count == 1 && rect_equal(((const sample *)self->samples->pdata[0])->rect, self->tile->area)) {
+        r = compare_timed(self, 0, &ms); /* free to use all threads itself */
+    } else {
+#pragma omp parallel for schedule(dynamic) reduction(min : r) reduction(+ : ms) if (cost > MIN_PARALLEL_COST)
+        for (guint i = 0; i < count; i++) {
+            int own = compare_timed(self, i, &ms);
+            r = MIN(r, own);
+        }
+    }
+    self->state->check_ms += ms;
+    return native_explain(self->tile->plan->work, r);
+}
+
+static bool differs(const sample *compared)
+{
+    return compared->found.count > 0 || compared->found.undecided;
+}
+
+bool review_is_suspect(const review *self)
+{
+    bool suspect = !rect_is_empty(self->not_finite);
+    for (guint i = 0; i < self->samples->len; i++)
+        suspect |= differs(self->samples->pdata[i]);
+    return suspect;
+}
+
+/* Samples of single passes do not see a plane's way down to a native node. */
+static int check_downloads(const review *self, bool *suspect)
+{
+    const tile *of = self->tile;
+    bool is_pass_by_pass = false;
+    for (guint i = 0; i < self->samples->len; i++)
+        is_pass_by_pass |= ((const sample *)self->samples->pdata[i])->subject != SAMPLE_END_TO_END;
+    mismatch found = {0};
+    int r = 0;
+    for (int plane = 1; r == 0 && is_pass_by_pass && plane < plan_plane_count(of->plan); plane++) {
+        if (!of->crossed[plane].data || !of->on_device[plan_producer(of->plan, plane)] || pass_reads(of->sink, plane))
+            continue;
+        device_announce("transfer", pass_module(of->plan, plan_pass(of->plan, plan_producer(of->plan, plane))));
+        gpc_rect lines[2];
+        spots_cross(&self->state->purse, of->crossed[plane].window, lines);
+        for (int i = 0; r == 0 && i < 2; i++)
+            r = compare_download(of, plane, lines[i], &found);
+    }
+    *suspect |= found.count > 0;
+    return r;
+}
+
+int review_judge(review *self)
+{
+    CHECK_SCOPE(self->state);
+    const tile *of = self->tile;
+    if (self->level == CHECK_TO_RECORD)
+        return 0;
+    bool all_suspect = self->level == CHECK_EVERYTHING;
+    int r = check_downloads(self, &all_suspect);
+    for (guint i = 0; i < self->samples->len; i++) {
+        const sample *each = self->samples->pdata[i];
+        all_suspect |= each->subject >= 0 && differs(each);
+    }
+    if (r < 0 || all_suspect)
+        return r < 0 ? r : examine_tile(of, of->area);
+
+    if (!rect_is_empty(self->not_finite))
+        r = examine_tile(of, self->not_finite);
+    for (guint i = 0; r == 0 && i < self->samples->len; i++) {
+        const sample *each = self->samples->pdata[i];
+        if (differs(each))
+            r = examine_tile(of, each->found.where);
+    }
+    return r;
+}
