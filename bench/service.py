@@ -80,10 +80,12 @@ def small(machine: Machine) -> Iterator[Row]:
     for way, broker in (("private broker", contextlib.nullcontext(0)), ("through `dbus-daemon`", machine.service())):
         with broker:
             one, many = machine.time("small"), machine.time("pipeline")
-        trips, rate = one["job"] / one["round_trip"], 1000 / many["job"]
-        yield Row(f"64x64 `exposure`, {way}", "under 4 bare round trips",
-                  f"{1000 * one['job']:.0f} µs, or {trips:.1f} trips of {1000 * one['round_trip']:.0f} µs", trips < 4, one)
-        yield Row(f"the same with 32 jobs open, {way}", "20,000 a second", f"{round(rate, -2):,.0f}", rate >= 20000, many)
+        for key, job in (("job", "run again"), ("changed", "with new parameters")):
+            trips, rate = one[key] / one["round_trip"], 1000 / many[key]
+            yield Row(f"64x64 `exposure` {job}, {way}", "under 4 bare round trips",
+                      f"{1000 * one[key]:.0f} µs, or {trips:.1f} trips of {1000 * one['round_trip']:.0f} µs",
+                      trips < 4, one)
+            yield Row("the same, 32 jobs open", "20,000 a second", f"{round(rate, -2):,.0f}", rate >= 20000, many)
 
 
 def preview(machine: Machine) -> Iterator[Row]:
@@ -122,7 +124,7 @@ def auto(machine: Machine) -> Iterator[Row]:
             ms = machine.time("devices", module, width, height)
         best = min(ms["cpu"], ms["opencl"])
         yield Row(f"`auto`: `{module}` at {width}x{height}{', `cpu` on one thread' if threads else ''}", target,
-                  f"{ms['auto'] / best:.2f}x{', split' if ms['split'] else ''} (`cpu` {ms['cpu']:.3g} ms, "
+                  f"{ms['auto'] / best:.2f}x{', split' if ms['split'] > 0.5 else ''} (`cpu` {ms['cpu']:.3g} ms, "
                   f"{'posed ' if posed else ''}GPU {ms['opencl']:.3g} ms); {ms['learning'] / best:.1f}x over the first "
                   "10 jobs", ms["auto"] <= 1.1 * best, ms)
 

@@ -124,7 +124,7 @@ static void time_small_jobs(void)
     char name[64] = "";
     pid_t echo = start_echo(&bus, name);
     work small = work_new("exposure:ev=0.7", 64, 64, GPC_RGBA_F32);
-    static double trips[COUNT], jobs[COUNT];
+    static double trips[COUNT], jobs[COUNT], changed[COUNT];
     for (size_t first = 0; first < COUNT; first += AT_ONCE) {
         for (size_t i = first; i < first + AT_ONCE; i++) {
             double start = now_ms();
@@ -133,20 +133,29 @@ static void time_small_jobs(void)
             trips[i] = now_ms() - start;
         }
         time_runs(small, jobs + first, AT_ONCE);
+        for (size_t i = first; i < first + AT_ONCE; i++) {
+            must(gpc_job_set_parameters(small.job, 1, i % 2 ? "ev=0.7" : "ev=0.6"));
+            changed[i] = run(small);
+        }
     }
     kill(echo, SIGTERM);
     waitpid(echo, NULL, 0);
-    printf("{\"job\": %g, \"round_trip\": %g}\n", median(jobs, COUNT), median(trips, COUNT));
+    printf("{\"job\": %g, \"changed\": %g, \"round_trip\": %g}\n", median(jobs, COUNT), median(changed, COUNT),
+           median(trips, COUNT));
 }
 
 static int ended;
-static bool goes_on = true;
+static bool goes_on = true, changes;
 
 static void submit_again(gpc_job *job, int result, void *data)
 {
     const work *what = data;
     must(result);
     ended++;
+    if (changes) {
+        g_autofree char *value = g_strdup_printf("ev=0.%d", ended);
+        must(gpc_job_set_parameters(job, 1, value));
+    }
     if (goes_on)
         must(gpc_job_submit(job, what->in, what->out, submit_again, data));
 }
@@ -171,14 +180,15 @@ static void time_pipeline(void)
         *each = work_new("exposure:ev=0.7", 64, 64, GPC_RGBA_F32);
         must(gpc_job_submit(each->job, each->in, each->out, submit_again, each));
     }
-    double times[ROUNDS];
-    for (size_t i = 0; i < ROUNDS; i++) {
+    double times[2][ROUNDS];
+    for (size_t i = 0; i < 2 * (size_t)ROUNDS; i++) {
+        changes = i >= ROUNDS;
         double start = now_ms();
         int before = ended;
         dispatch_until(before + AT_ONCE);
-        times[i] = (now_ms() - start) / (ended - before);
+        times[changes][i % ROUNDS] = (now_ms() - start) / (ended - before);
     }
-    printf("{\"job\": %g}\n", median(times, ROUNDS));
+    printf("{\"job\": %g, \"changed\": %g}\n", median(times[0], ROUNDS), median(times[1], ROUNDS));
 }
 
 static const char edit[] = "exposure:ev=0.5 locallaplacian sharpen filmicrgb colorout";
@@ -253,22 +263,26 @@ static void time_devices(const char *chain, int width, int height)
     enum {
         LEARNING_RUNS = 10,
         RUNS = 20,
-        SINGLE_RUNS = 5
+        AT_ONCE = 5
     };
     work each = work_new(chain, width, height, GPC_RGBA_F32);
-    double times[RUNS];
-    time_runs(each, times, LEARNING_RUNS);
-    printf("{\"learning\": %g", mean(times, LEARNING_RUNS));
-    time_runs(each, times, RUNS);
-    const gpc_info *report = gpc_job_report(each.job);
-    printf(", \"auto\": %g, \"split\": %s", mean(times, RUNS), gpc_info_get(report, "parts") ? "true" : "false");
-    for (const char *const *device = (const char *[]){"cpu", "opencl", NULL}; *device; device++) {
-        must(gpc_job_set_device(each.job, *device));
-        run(each);
-        time_runs(each, times, SINGLE_RUNS);
-        printf(", \"%s\": %g", *device, mean(times, SINGLE_RUNS));
-    }
-    puts("}");
+    static const char *const devices[] = {"auto", "cpu", "opencl"};
+    double times[G_N_ELEMENTS(devices)][RUNS];
+    time_runs(each, times[0], LEARNING_RUNS);
+    printf("{\"learning\": %g", mean(times[0], LEARNING_RUNS));
+    int splits = 0;
+    for (size_t first = 0; first < RUNS; first += AT_ONCE)
+        for (size_t device = 0; device < G_N_ELEMENTS(devices); device++) {
+            must(gpc_job_set_device(each.job, devices[device]));
+            run(each); /* so that none pays for the caches that another has left */
+            for (size_t i = first; i < first + AT_ONCE; i++) {
+                times[device][i] = run(each);
+                splits += gpc_info_get(gpc_job_report(each.job), "parts") != NULL;
+            }
+        }
+    for (size_t device = 0; device < G_N_ELEMENTS(devices); device++)
+        printf(", \"%s\": %g", devices[device], mean(times[device], RUNS));
+    printf(", \"split\": %g}\n", (double)splits / RUNS);
 }
 
 static void time_first_result(const char *chain)

@@ -56,11 +56,12 @@
     </method>
     <!--
       Runs a job again under its id, once it has ended. It must have been submitted with `keep`, and its report must
-      have said `kept`. The answer comes at the end, in place of `JobFinished`, and a failure is an error. For a small job
-      this halves the time.
+      have said `kept`. The answer comes at the end, in place of `JobFinished`, and a failure is an error. `times` has
+      the job's `ms` and then each node's. `report` is empty if in all else it would equal the first.
     -->
     <method name="Repeat">
       <arg name="id" type="t" direction="in"/>
+      <arg name="times" type="ad" direction="out"/>
       <arg name="report" type="a{sv}" direction="out"/>
     </method>
     <!-- Drops a description that was kept. -->

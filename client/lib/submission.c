@@ -36,7 +36,7 @@ static int send_submission(gpc_client *client, void *data)
     bool replaces = self->stale && self->stale->state == TICKET_OPEN;
     submitted *last = &self->job->last;
     bool is_same = self->output && !replaces && submitted_is_same(client, last, description);
-    if (is_same && last->is_kept && ticket_repeat(client, &self->job->run, last->kept_id))
+    if (is_same && last->report && ticket_repeat(client, &self->job->run, last->kept_id))
         return 0;
 
     bool keeps = is_same && !last->kept_id;
@@ -58,9 +58,10 @@ static int start(submission *self)
     gpc_job *job = self->job;
     if (job->run.state != TICKET_IDLE)
         return client_fail(job->client, EBUSY, "the job is still running: wait for its end, or make another job");
-    job->last.is_kept |= job->run.id == job->last.kept_id && json_flag(job->run.report, "kept");
+    if (!job->last.report && job->run.id == job->last.kept_id && json_flag(job->run.report, "kept"))
+        job->last.report = json_object_get(job->run.report);
     /* A repeat waits for no answer, so it would not notice that the service went away while all was quiet. */
-    if (job->last.is_kept && TAILQ_EMPTY(&job->client->open) && !client_is_inherited(job->client))
+    if (job->last.report && TAILQ_EMPTY(&job->client->open) && !client_is_inherited(job->client))
         loop_read(job->client);
     return ticket_start(job->client, &job->run, send_submission, self);
 }
@@ -124,7 +125,7 @@ int gpc_job_on_progress(gpc_job *job, gpc_progress_callback progress, void *user
 const gpc_info *gpc_job_report(const gpc_job *job)
 {
     HOLD_LOCK(job->client);
-    return job->run.state == TICKET_IDLE ? info_from_json(ticket_report((ticket *)&job->run)) : NULL;
+    return job->run.state == TICKET_IDLE ? info_from_json(job->run.report) : NULL;
 }
 
 int gpc_job_analyse(gpc_job *job, gpc_image *input, gpc_statistics **statistics)

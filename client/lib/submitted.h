@@ -8,9 +8,12 @@ typedef struct {
     json_object *description; /* a copy */
     unsigned generation;      /* of the connection that it went to */
     uint64_t kept_id;         /* of the submission that asked to be kept, or 0 */
-    bool is_kept;             /* its report has said so */
+    json_object *report;      /* of that, if it says that it was kept */
 } submitted;
 
 /* True if `description` is what was submitted last. Otherwise it now is. */
 bool submitted_is_same(gpc_client *client, submitted *self, json_object *description);
 void submitted_clear(gpc_client *client, submitted *self);
+
+/* A reference to the report that an answer to Repeat stands for, or NULL. */
+json_object *submitted_read_report(const submitted *self, sd_bus_message *answer);

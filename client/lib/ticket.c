@@ -9,19 +9,10 @@ enum {
     MOST_REPEATS = 64, /* the system bus lets a connection wait for 128 answers */
 };
 
-json_object *ticket_report(ticket *self)
-{
-    if (self->unread)
-        self->report = call_read_value(self->unread);
-    self->unread = sd_bus_message_unref(self->unread);
-    return self->report;
-}
-
 void ticket_clear_report(ticket *self)
 {
     json_object_put(self->report);
     self->report = NULL;
-    self->unread = sd_bus_message_unref(self->unread);
 }
 
 int ticket_start(gpc_client *client, ticket *self, int (*send)(gpc_client *client, void *data), void *data)
@@ -110,7 +101,7 @@ void ticket_abandon(gpc_client *client, ticket *self)
 static int collect(gpc_client *client, ticket *self)
 {
     self->state = TICKET_IDLE;
-    return self->report || self->unread ? 0 : client_adopt(client, &self->why);
+    return self->report ? 0 : client_adopt(client, &self->why);
 }
 
 int ticket_wait(gpc_client *client, ticket *self)
@@ -171,8 +162,8 @@ static int on_repeated(sd_bus_message *reply, void *data, sd_bus_error *unused)
     const sd_bus_error *error = sd_bus_message_get_error(reply);
     if (error)
         call_failure(error->name, error->message ? error->message : error->name, &self->why);
-    else
-        self->unread = sd_bus_message_ref(reply);
+    else if (!(self->report = submitted_read_report(&self->job->last, reply)))
+        fail(&self->why, ERROR_FAILED, "cannot read the job's report");
     end(self->job->client, self);
     return 1;
 }

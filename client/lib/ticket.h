@@ -18,9 +18,8 @@ typedef struct ticket {
     sd_bus_slot *repeat; /* the call whose answer is the end, in place of the signal */
     bool cancelled;
     bool ended;
-    json_object *report;    /* of a success; the owner's to free */
-    sd_bus_message *unread; /* instead, after a repeat: most reports are never looked at */
-    failure why;            /* otherwise */
+    json_object *report; /* of a success; the owner's to free */
+    failure why;         /* otherwise */
 
     /* For gpc_dispatch(). Without `done` the ticket is never due. */
     bool due;
@@ -43,8 +42,6 @@ void ticket_call_back(gpc_client *client, ticket *self, gpc_done_callback done, 
 void ticket_abandon(gpc_client *client, ticket *self);
 /* The same, and returns the outcome. */
 int ticket_wait(gpc_client *client, ticket *self);
-/* The ticket's; NULL after a failure. */
-json_object *ticket_report(ticket *self);
 void ticket_clear_report(ticket *self);
 /* Makes `self` idle at once. If it was open, the zeroed `heir` awaits that end in its place. */
 void ticket_hand_over(gpc_client *client, ticket *self, ticket *heir);

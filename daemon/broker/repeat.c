@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/report.h"
 #include "broker/request.h"
 
 typedef struct {
     uint64_t id;
     json_object *description;
+    json_object *first_report; /* a copy, with the latest times */
     charge charge;
 } kept_job;
 
@@ -14,6 +16,7 @@ static void kept_job_free(void *data)
 {
     kept_job *self = data;
     json_object_put(self->description);
+    json_object_put(self->first_report);
     quota_refund(&self->charge);
     g_free(self);
 }
@@ -36,6 +39,23 @@ void repeat_keep(job *first)
     if (text)
         json_object_set_serializer(self->description, json_object_userdata_to_json_string, text,
                                    json_object_free_userdata);
+}
+
+void repeat_note_report(const job *first, json_object *report)
+{
+    kept_job *kept = g_hash_table_lookup(first->client->kept_jobs, &first->id);
+    if (!kept || json_string(report, "error", NULL)) {
+        repeat_forget(first->client, first->id);
+        return;
+    }
+    json_object_deep_copy(report, &kept->first_report, NULL);
+    json_set_flag(report, "kept", true);
+}
+
+bool repeat_is_as_before(const job *ended, json_object *report, const double *times, size_t count)
+{
+    const kept_job *kept = g_hash_table_lookup(ended->client->kept_jobs, &ended->id);
+    return kept && report_set_times(kept->first_report, times, count) && json_object_equal(kept->first_report, report);
 }
 
 void repeat_forget(client *owner, uint64_t id)

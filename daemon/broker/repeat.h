@@ -9,6 +9,10 @@ GHashTable *repeat_table_new(void);
 
 /* Sets `is_kept`, unless the user has too many. */
 void repeat_keep(job *first);
+/* At its end: has the report say that it is kept, or drops it after a failure. */
+void repeat_note_report(const job *first, json_object *report);
+/* Whether the report of a repeat differs from the first only in its `times`. */
+bool repeat_is_as_before(const job *ended, json_object *report, const double *times, size_t count);
 void repeat_forget(client *owner, uint64_t id);
 
 /* A run with the same id, yet to be dispatched. */

@@ -162,13 +162,12 @@ int call_answer(call *self, const char *type, json_object *value)
     return 0;
 }
 
-void call_reply_with_report(sd_bus_message *message, json_object *report)
+bool call_refuse_if_failed(sd_bus_message *message, const json_object *report)
 {
     const char *error = json_string(report, "error", NULL);
     if (error)
         sd_bus_reply_method_error(message, &SD_BUS_ERROR_MAKE_CONST(error, json_string(report, "message", "")));
-    else
-        reply_to(message, "a{sv}", report);
+    return error;
 }
 
 static void on_saved(void *data, const failure *why)
@@ -202,8 +201,10 @@ int call_answer_with_job(call *self, job *brief)
 void call_end_with_job(const job *ended, json_object *report)
 {
     call *self = ended->call;
-    if (self->method->after_job && !json_string(report, "error", NULL))
-        self->method->after_job(ended, report);
-    call_reply_with_report(self->message, report);
+    if (!call_refuse_if_failed(self->message, report)) {
+        if (self->method->after_job)
+            self->method->after_job(ended, report);
+        reply_to(self->message, "a{sv}", report);
+    }
     call_unref(self);
 }

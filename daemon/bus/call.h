@@ -59,5 +59,5 @@ void call_refuse(call *self, const failure *why);
 /* Dispatches a brief job, whose report is the answer. */
 int call_answer_with_job(call *self, job *brief);
 void call_end_with_job(const job *ended, json_object *report);
-/* A job's failure becomes an error. */
-void call_reply_with_report(sd_bus_message *message, json_object *report);
+/* Answers with a job's failure, if its report has one. */
+bool call_refuse_if_failed(sd_bus_message *message, const json_object *report);

@@ -1,6 +1,7 @@
 /* org.gpucompute.Compute1 */
 #include <inttypes.h>
 
+#include "base/report.h"
 #include "base/variant.h"
 #include "broker/buffer.h"
 #include "broker/dispatch.h"
@@ -129,16 +130,34 @@ static int monitor(call *self, failure *why)
     return call_answer(self, NULL, NULL);
 }
 
+static void answer_repeat(const job *ended, json_object *report)
+{
+    CLEANUP(sd_bus_message_unrefp) sd_bus_message *question = ended->repeat;
+    if (call_refuse_if_failed(question, report) || !sd_bus_message_get_expect_reply(question))
+        return;
+    double times[1 + LIMIT_NODES];
+    size_t count = report_get_times(report, times);
+    CLEANUP(sd_bus_message_unrefp) sd_bus_message *reply = NULL;
+    int r = sd_bus_message_new_method_return(question, &reply);
+    if (r >= 0)
+        r = sd_bus_message_append_array(reply, SD_BUS_TYPE_DOUBLE, times, count * sizeof *times);
+    if (r >= 0)
+        r = variant_append(reply, "a{sv}", repeat_is_as_before(ended, report, times, count) ? NULL : report);
+    if (r >= 0)
+        r = sd_bus_send(NULL, reply, NULL);
+    if (r < 0)
+        sd_bus_reply_method_errno(question, r, NULL);
+}
+
 void compute_announce_end(const job *ended, json_object *report)
 {
     answer_submission(service_of(job_broker(ended)), ended->id);
     if (ended->is_kept)
-        json_set_flag(report, "kept", true);
+        repeat_note_report(ended, report);
     if (ended->call) {
         call_end_with_job(ended, report);
     } else if (ended->repeat) {
-        call_reply_with_report(ended->repeat, report);
-        sd_bus_message_unref(ended->repeat);
+        answer_repeat(ended, report);
     } else {
         peer_signal(ended->client, "JobFinished", ended->id, "a{sv}", report);
     }
@@ -161,7 +180,7 @@ const sd_bus_vtable compute_vtable[] = {
     METHOD("RegisterBuffer", ("h", memfd), ("t", buffer), register_buffer),
     METHOD("ReleaseBuffer", ("t", buffer), (NULL), release_buffer),
     METHOD("Submit", ("a{sv}", job), ("t", id), submit),
-    METHOD("Repeat", ("t", id), ("a{sv}", report), repeat),
+    METHOD("Repeat", ("t", id), ("ad", times, "a{sv}", report), repeat),
     METHOD("Forget", ("t", id), (NULL), forget),
     METHOD("Measure", ("a{sv}", job), ("a{sv}", geometry), measure),
     METHOD("Analyse", ("a{sv}", job), ("t", id), analyse),

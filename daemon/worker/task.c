@@ -5,11 +5,11 @@
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
+#include "worker/arrivals.h"
 #include "worker/inbox.h"
 
 enum {
@@ -19,12 +19,9 @@ enum {
     HEAP_KEPT_BYTES = 32 << 20,
 };
 
-/* The thread that reads a task runs it, so no hand-over adds latency. epoll wakes one thread at a time, only when there
- * is a message, and the one that came back last: its caches and its OpenMP team are warm. */
 static struct {
     const task_handler *handlers;
-    char *heap;   /* where it ended at the start */
-    int arrivals; /* an epoll set */
+    char *heap; /* where it ended at the start */
     GMutex reading;
     bool ended;
     GMutex listing;
@@ -160,11 +157,6 @@ static void set_running(task *self, bool running)
     }
 }
 
-static void watch_channel(int operation)
-{
-    epoll_ctl(server.arrivals, operation, CHANNEL_WORKER_FD, &(struct epoll_event){.events = EPOLLIN | EPOLLONESHOT});
-}
-
 /* Does all that must happen in the order of the messages. 1 for a task, 0 for any other, -1 once the broker is gone. */
 static int take_message(task *self)
 {
@@ -201,16 +193,18 @@ static int take_message(task *self)
     return 0;
 }
 
-static bool take_task(task *self)
+static bool take_task(task *self, reader *own)
 {
-    int r = 0;
-    while (r == 0) {
-        if (epoll_wait(server.arrivals, &(struct epoll_event){0}, 1, -1) <= 0)
-            continue;
-        r = take_message(self);
-        watch_channel(EPOLL_CTL_MOD);
+    for (;;) {
+        arrivals_wait(own);
+        int r = take_message(self);
+        if (r > 0)
+            arrivals_begin_task(own, self->pixels <= 0);
+        else
+            arrivals_pass_on();
+        if (r != 0)
+            return r > 0;
     }
-    return r > 0;
 }
 
 static int handle(task *self)
@@ -225,7 +219,8 @@ static int handle(task *self)
 static void *serve(void *unused)
 {
     task current;
-    while (take_task(&current)) {
+    reader own = {0};
+    while (take_task(&current, &own)) {
         task_answer(&current, handle(&current));
         set_running(&current, false);
         inbox_give_back(current.request);
@@ -237,10 +232,7 @@ static void *serve(void *unused)
 void worker_serve(const task_handler *handlers)
 {
     server.handlers = handlers;
-    server.arrivals = epoll_create1(EPOLL_CLOEXEC);
-    if (server.arrivals < 0)
-        g_error("cannot wait for tasks: %s", g_strerror(errno));
-    watch_channel(EPOLL_CTL_ADD);
+    arrivals_start();
     /* With this thread there is one more than there are tasks, so a `cancel` is always read. */
     GThread *threads[CHANNEL_MAX_TASKS];
     for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)

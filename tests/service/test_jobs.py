@@ -162,7 +162,8 @@ def test_a_kept_job_is_repeated_on_the_pixels_of_the_moment_until_it_is_forgotte
     assert "kept" not in client.wait(once) and client.wait(kept)["kept"]
     for level in (1, 3):
         source.pixels[...] = level
-        assert client.call("Compute1.Repeat", "t", kept)["nodes"][0]["module"] == "exposure"
+        whole, node = client.call("Compute1.Repeat", "t", kept)
+        assert whole > node > 0
         assert (output.pixels == 2 * level).all()
     for caller, job in [(client, once), (other, kept)]:
         with refused("UnknownJob", "no kept job"):
@@ -182,3 +183,18 @@ def test_a_job_that_is_still_open_is_not_repeated(machine, service, picture, sta
         with refused("InvalidJob", "still open"):
             client.call("Compute1.Repeat", "t", job)
     client.wait(job)
+
+
+def test_a_long_job_in_a_burst_of_quick_ones_can_be_cancelled_and_holds_up_no_other(machine, service, stalled, refused):
+    client = machine.connect()
+    source, output = client.blank((200, 200), np.uint8), client.blank((200, 200), np.uint8)
+    dot = client.blank((1, 1)), "exposure", client.blank((1, 1))
+    for _ in range(5):
+        with stalled(service):  # so that they arrive together
+            jobs = [client.submit(*dot), client.submit(*dot),
+                    client.submit(source, ["gaussian:sigma=90"] * 16, output, tile=1), client.submit(*dot)]
+        client.wait(jobs[3])
+        client.call("Compute1.Cancel", "t", jobs[2])
+        with refused("Cancelled"):
+            client.wait(jobs[2])
+    assert client.devices()[0]["crashes"] == 0

@@ -238,3 +238,18 @@ SCENARIO(repeated_jobs_can_be_many_and_can_be_replaced_cancelled_and_freed)
     OK(gpc_get_status(client, &status));
     CHECK(gpc_info_number(status, "jobs") == 0 && is_scaled(out, in, 2));
 }
+
+SCENARIO(the_report_of_a_repeated_job_follows_the_rules_on_its_device)
+{
+    AUTO(image) *in = pattern(8, 8, 0), *out = blank(8, 8);
+    AUTO(job) *job = job_of("exposure", NULL);
+    OK(gpc_job_set_device(job, "opencl"));
+    for (int run = 0; run < 8; run++) {
+        if (run == 0 || run == 4)
+            OK(gpc_disable(client, "exposure", NULL, run ? "later" : "first", 0, NULL));
+        OK(gpc_job_run(job, in, out));
+        const gpc_info *node = gpc_info_at(gpc_info_get(gpc_job_report(job), "nodes"), 0);
+        CHECK(strstr(gpc_info_text(node, "detail"), run < 4 ? "first" : "later"));
+        CHECK(gpc_info_number(gpc_job_report(job), "ms") > gpc_info_number(node, "ms"));
+    }
+}
