@@ -24,9 +24,11 @@ class Writes:
         libc = ctypes.CDLL(None)
         self.fd = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
         assert libc.inotify_add_watch(self.fd, bytes(folder), IN_MODIFY_CREATE_MOVED_TO) >= 0
+        self._poll = select.poll()
+        self._poll.register(self.fd, select.POLLIN)
 
     def wait(self, timeout):
-        return select.select([self.fd], [], [], timeout)[0] and os.read(self.fd, 1 << 16)
+        return self._poll.poll(1000 * timeout) and os.read(self.fd, 1 << 16)
 
 
 class Promise:

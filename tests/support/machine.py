@@ -182,6 +182,7 @@ class Machine:
     def connect(self, mode=None, uid=None):
         """A `Client` of the service that was started last, or else of a private broker of its own."""
         mode = mode or self.env.get("GPUCOMPUTE_BUS", "private")
+        self._clients = [client for client in self._clients if not client.connection.is_closed()]  # each holds an fd
         if mode == "private":
             ours, theirs = socket.socketpair()
             with theirs:
