@@ -113,7 +113,8 @@ static void submit(slot *self)
         gpc_job_set_device(self->job, !on_device ? "cpu" : one_in(2) ? "auto" : "opencl");
     }
     memset(gpc_image_data(self->output), 0xff, sizeof sharp);
-    move_slider(self);
+    if (one_in(2)) /* or else the library may have the last run repeated */
+        move_slider(self);
     require(gpc_job_submit(self->job, self->input, self->output, on_done, self) == 0, "a job was refused");
     self->running = true;
     self->cancelled = one_in(50);
@@ -139,7 +140,7 @@ static void prepare(slot *self)
                 "the first job failed");
         memcpy(blurred, gpc_image_data(self->output), sizeof blurred);
     }
-    require(gpc_job_add(self->job, "exposure", NULL) == 0, "no node");
+    require(gpc_job_add(self->job, "exposure", "ev=0") == 0, "no node");
 }
 
 int main(int argc, char **argv)

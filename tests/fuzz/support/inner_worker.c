@@ -75,7 +75,7 @@ json_object *inner_worker_ask(json_object *message)
     started = true;
 
     const char *type = json_string(message, "type", "");
-    if (channel_send(channel, message, -1) < 0 || g_str_equal(type, "cancel"))
+    if (channel_send(channel, message, -1) < 0 || g_strv_contains((const char *[]){"cancel", "rest", NULL}, type))
         return NULL;
     if (g_str_equal(type, "map") || g_str_equal(type, "unmap")) {
         map_buffers();
