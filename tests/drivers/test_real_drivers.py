@@ -1,9 +1,10 @@
-"""Real drivers, with nothing injected."""
+"""Real drivers, with no fault injected."""
 import shutil
 
 import numpy as np
 import pytest
 
+from drivers.faults import DEDICATED_GPU, Faults
 from drivers.real import FROM_CONDA, machine_with
 from drivers.stage import SMALL
 from modules.subject import NAMES
@@ -34,6 +35,15 @@ def test_modules_pass_their_test(make_machine, driver, modules):
     assert_all_pass(machine_with(make_machine, driver), modules)
 
 
+@pytest.mark.parametrize("driver, modules", [
+    *in_ci_and_in_full("rusticl", "exposure"), *(pytest.param(driver, NAMES, id=driver, marks=full) for driver in
+                                                 ("pocl", "clover"))])
+def test_they_pass_it_too_with_the_kernels_and_transfers_that_a_dedicated_gpu_gets(make_machine, driver, modules):
+    machine = machine_with(make_machine, driver)
+    Faults(machine).pose(**DEDICATED_GPU)
+    assert_all_pass(machine, modules)
+
+
 def test_rusticls_loop_limit_is_caught_and_the_reproducer_shows_it_to_the_vendor(make_machine, tmp_path):
     machine = make_machine(drivers=["pocl", "rusticl"], shared_cache=False,
                            env={"GPUCOMPUTE_MODULE_PATH": BUILD / "tests/longloop"})
@@ -52,6 +62,6 @@ def test_rusticls_loop_limit_is_caught_and_the_reproducer_shows_it_to_the_vendor
     (source,) = machine.folder.glob("bug/**/reproduce.c")
     alone = shutil.copytree(source.parent, tmp_path / "alone")
     machine.run("cc", "reproduce.c", "-o", "reproduce", "-lOpenCL", cwd=alone)
-    for icd, status, words in (("rusticl.icd", 1, ": 1 wrong value"), ("pocl.icd", 0, ": 0 wrong values")):
+    for icd, status, words in (("rusticl.icd", 1, ": 17 wrong values"), ("pocl.icd", 0, ": 0 wrong values")):
         assert words in machine.run("./reproduce", cwd=alone, status=status,
                                     env={"OCL_ICD_VENDORS": machine.vendors / icd}).stdout

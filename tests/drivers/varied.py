@@ -97,7 +97,7 @@ def further_inputs(random, declaration, height, width):
 
 
 class Job:
-    """Sizes above 2^17 pixels are sampled, and those above 2^20 take several tiles on a processor's driver."""
+    """Sizes above 2^17 pixels are sampled, and those above 2^20 may take several tiles on a processor's driver."""
 
     def __init__(self, client, declarations, seed):
         random = np.random.default_rng(seed)

@@ -19,19 +19,23 @@ typedef struct {
 static task *user;
 static const gpc_module *announced;
 static GArray *commands;
+static gint64 first_queued_at;
 static device_times times;
 static cl_int last_status;
 
-/* A processor's driver that prefers wide vectors wants them from the kernel, and makes none across work-items. */
-static int choose_run(void)
+/* A GPU gets a work-item for each pixel, and so does any driver that we know nothing about. */
+static void choose_shape(void)
 {
     enum {
         WIDE_VECTOR = 8,
-        PROCESSOR_RUN = 512
+        VECTORISED_RUN = 512,
+        LLVMPIPE_RUN = 8, /* a work-item costs it as much as ten loads, and it ends loops at 65,535 turns in all */
     };
     cl_uint preferred = 1;
     clGetDeviceInfo(device.id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, sizeof preferred, &preferred, NULL);
-    return device.is_processor && preferred >= WIDE_VECTOR ? PROCESSOR_RUN : 1;
+    bool is_llvmpipe = g_str_has_prefix(json_string(device.description, "name", ""), "llvmpipe");
+    device.vectorises_loops = device.is_processor && !is_llvmpipe && preferred >= WIDE_VECTOR;
+    device.run = device.vectorises_loops ? VECTORISED_RUN : device.is_processor && is_llvmpipe ? LLVMPIPE_RUN : 1;
 }
 
 int device_open(const icd_device *found, failure *why)
@@ -48,7 +52,7 @@ int device_open(const icd_device *found, failure *why)
         .memory = json_integer(description, "memory", 0),
         .max_allocation = json_integer(description, "max_allocation", 0),
     };
-    device.run = choose_run();
+    choose_shape();
     commands = g_array_new(false, true, sizeof(command));
 
     cl_int status;
@@ -105,6 +109,8 @@ const gpc_module *device_announced(void)
 
 cl_event *device_event(void)
 {
+    if (commands->len == 0)
+        first_queued_at = g_get_monotonic_time();
     command next = {.is_check = device.is_checking};
     g_array_append_val(commands, next);
     return &g_array_index(commands, command, commands->len - 1).event;
@@ -173,7 +179,9 @@ cl_int device_drain(void)
         first_error = first_error == CL_SUCCESS ? outcome : first_error;
     }
     g_array_set_size(commands, 0);
-    if (!device.is_checking) { /* a check that waits has counted the time itself; and some drivers keep none */
+    if (profiled.work_ms + profiled.check_ms > (double)(g_get_monotonic_time() - first_queued_at) / 1000)
+        profiled = (device_times){0}; /* some drivers keep no times, or wrong ones */
+    if (!device.is_checking) { /* a check that waits has counted the time itself */
         times.work_ms += MAX(profiled.work_ms, waited_ms - profiled.check_ms);
         times.check_ms += profiled.check_ms;
     }

@@ -14,16 +14,17 @@ typedef struct {
     const char *name, *build_options; /* `name` is the id that users see */
     bool is_processor, shares_memory, has_version_1_2;
     bool is_checking; /* the commands that are queued now serve the checks, not the job */
+    bool vectorises_loops; /* within a work-item, and not across work-items, as PoCL does on a processor */
     int run;          /* pixels of a row that one work-item computes */
     size_t memory, max_allocation;
 } opencl_device;
 
 extern opencl_device device;
 
-/* A processor that is given one pixel at a time may be imitating a GPU, or interpreting. */
+/* Such a driver may be imitating a GPU, or interpreting. */
 static inline bool device_may_be_slow(void)
 {
-    return device.is_processor && device.run == 1;
+    return device.is_processor && !device.vectorises_loops;
 }
 
 int device_open(const icd_device *found, failure *why);

@@ -51,7 +51,7 @@ char *program_source(const gpc_module *module)
 static void choose_group(device_kernel *kernel)
 {
     size_t total = 1, limits[8] = {1, 1};
-    if (device.run == 1) /* a longer run takes the place of a group */
+    if (!device.vectorises_loops) /* a long run takes the place of a group */
         clGetKernelWorkGroupInfo(kernel->handle, device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof total, &total, NULL);
     clGetDeviceInfo(device.id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof limits, limits, NULL);
     kernel->group[0] = CLAMP(MIN(total, limits[0]), 1, GROUP_WIDTH);
