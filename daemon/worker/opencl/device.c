@@ -181,7 +181,7 @@ cl_int device_drain(void)
     g_array_set_size(commands, 0);
     if (profiled.work_ms + profiled.check_ms > (double)(g_get_monotonic_time() - first_queued_at) / 1000)
         profiled = (device_times){0}; /* some drivers keep no times, or wrong ones */
-    if (!device.is_checking) { /* a check that waits has counted the time itself */
+    if (!device.is_checking) {        /* a check that waits has counted the time itself */
         times.work_ms += MAX(profiled.work_ms, waited_ms - profiled.check_ms);
         times.check_ms += profiled.check_ms;
     }

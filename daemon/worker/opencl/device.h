@@ -13,9 +13,9 @@ typedef struct {
     json_object *description;
     const char *name, *build_options; /* `name` is the id that users see */
     bool is_processor, shares_memory, has_version_1_2;
-    bool is_checking; /* the commands that are queued now serve the checks, not the job */
+    bool is_checking;      /* the commands that are queued now serve the checks, not the job */
     bool vectorises_loops; /* within a work-item, and not across work-items, as PoCL does on a processor */
-    int run;          /* pixels of a row that one work-item computes */
+    int run;               /* pixels of a row that one work-item computes */
     size_t memory, max_allocation;
 } opencl_device;
 

@@ -7,29 +7,35 @@
 #include "worker/opencl/program.h"
 #include "worker/opencl/selftest.h"
 
+/* A compiler that fails on everything, or memory that others hold, is not a lost device. */
+static bool is_device_lost(const task *work)
+{
+    AUTO_JSON *unused = json_object_new_object();
+    task trivial = {.id = work->id, .reply = unused};
+    DEVICE_TURN(&trivial);
+    return program_ping(&trivial) < 0 && device_last_status_was_fatal();
+}
+
+static void start_afresh(task *work)
+{
+    DEVICE_TURN(work);
+    const gpc_module *blamed;
+    if (catalogue_find(json_string(work->reply, "module", ""), &blamed, &(failure){0}) == 0)
+        program_discard(blamed, work->reason == REASON_WRONG_PIXELS);
+    pool_trim();
+}
+
 /* A failed call says little about whose fault it was. If a trivial kernel fails too, the device is lost. */
 static int conclude(task *work, int result)
 {
     if (result == 0 || !work->reason)
         return result;
-    DEVICE_TURN(work);
-    const gpc_module *blamed = NULL;
-    failure first = work->why;
-    if (catalogue_find(json_string(work->reply, "module", ""), &blamed, &(failure){0}) == 0)
-        program_discard(blamed, work->reason == REASON_WRONG_PIXELS);
-    pool_trim();
-    if (work->reason == REASON_WRONG_PIXELS)
-        return result;
-
-    /* A compiler that fails on everything, or memory that others hold, is not a lost device. */
-    reason fault = work->reason;
-    AUTO_JSON *reply = g_steal_pointer(&work->reply);
-    work->reply = json_object_new_object();
-    bool lost = program_ping(work) < 0 && device_last_status_was_fatal();
-    json_object_put(work->reply);
-    work->reply = g_steal_pointer(&reply);
-    work->reason = lost ? REASON_DEVICE_LOST : fault;
-    fail(&work->why, first.kind, "%s%s", lost ? "the device no longer responds: " : "", first.message);
+    start_afresh(work);
+    if (work->reason != REASON_WRONG_PIXELS && is_device_lost(work)) {
+        failure first = work->why;
+        work->reason = REASON_DEVICE_LOST;
+        fail(&work->why, first.kind, "the device no longer responds: %s", first.message);
+    }
     return result;
 }
 
@@ -49,14 +55,11 @@ static int run(task *work)
     return 0;
 }
 
-static int load_module(task *work, const gpc_module **module)
+static int load(task *work, const gpc_module *module)
 {
-    int r = catalogue_find(json_string(work->request, "module", ""), module, &work->why);
-    if (r < 0)
-        return r;
     DEVICE_TURN(work);
     bool cached;
-    r = program_load(work, *module, &cached);
+    int r = program_load(work, module, &cached);
     json_set_flag(work->reply, "cached", cached);
     return r;
 }
@@ -64,17 +67,19 @@ static int load_module(task *work, const gpc_module **module)
 static int build(task *work)
 {
     const gpc_module *module;
-    return conclude(work, load_module(work, &module));
+    int r = catalogue_find(json_string(work->request, "module", ""), &module, &work->why);
+    return r < 0 ? r : conclude(work, load(work, module));
 }
 
 static int test(task *work)
 {
     const gpc_module *module;
-    if (catalogue_find(json_string(work->request, "module", ""), &module, &work->why) == 0)
-        evidence_remove(module);
-    int r = load_module(work, &module);
-    if (r == 0 && (r = selftest_run(work, module)) == 0)
-        evidence_remove(module);
+    int r = catalogue_find(json_string(work->request, "module", ""), &module, &work->why);
+    if (r < 0)
+        return r;
+    evidence_remove(module);
+    if ((r = load(work, module)) == 0 && (r = selftest_run(work, module)) == 0)
+        evidence_remove(module); /* the source, which a build saves first */
     return conclude(work, r);
 }
 

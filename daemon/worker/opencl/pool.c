@@ -42,7 +42,7 @@ void pool_trim(void)
 {
     while (spare.length > 0)
         release(g_queue_pop_tail(&spare));
-    clFinish(device.queue); /* pinned memory is free only once it has been unmapped */
+    clFlush(device.queue); /* pinned memory is free only once it has been unmapped */
 }
 
 bool pool_make_room(void)

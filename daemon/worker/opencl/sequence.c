@@ -5,8 +5,8 @@
 #include "worker/opencl/examine.h"
 #include "worker/opencl/ferry.h"
 #include "worker/opencl/handover.h"
+#include "worker/opencl/inspection.h"
 #include "worker/opencl/program.h"
-#include "worker/opencl/review.h"
 #include "worker/opencl/scan.h"
 
 enum {
@@ -16,7 +16,7 @@ enum {
 struct sequence {
     tile tile;
     offload *state;
-    review review;
+    inspection inspection;
     GArray *scans;
     bool *leaving;
     int *last_readers; /* by plane */
@@ -45,7 +45,7 @@ sequence *sequence_new(const tile *pattern, offload *state, double share)
     tile_begin(&self->tile);
     self->leaving = planes_leaving_spans(&self->tile);
     self->last_readers = find_last_readers(&self->tile);
-    review_begin(&self->review, &self->tile, state, share);
+    inspection_begin(&self->inspection, &self->tile, state, share);
     return self;
 }
 
@@ -53,7 +53,7 @@ void sequence_free(sequence *self)
 {
     if (!self)
         return;
-    review_clear(&self->review);
+    inspection_clear(&self->inspection);
     tile_clear(&self->tile);
     g_array_unref(self->scans);
     g_free(self->leaving);
@@ -88,7 +88,7 @@ static int settle(sequence *self, const pass *latest)
     self->compiling = false;
     if (self->scans->len > 0) {
         CHECK_SCOPE(self->state);
-        r = scans_conclude(self->scans, self->review.level == CHECK_EVERYTHING);
+        r = scans_conclude(self->scans, self->inspection.level == CHECK_EVERYTHING);
     }
     return r < 0 ? r : task_check_cancelled(self->tile.plan->work);
 }
@@ -183,7 +183,7 @@ static bool needs_scan(const sequence *self, const pass *last, const pass *next)
     bool host_scans = next == current->sink && last->node == next->node &&
                       (device.shares_memory || current->images[next->image].sample >= GPC_SAMPLE_F16);
     return last->image < 0 && (!next || next->span != last->span) &&
-           (self->review.level == CHECK_EVERYTHING || (self->review.level == CHECK_SPOTS && !host_scans));
+           (self->inspection.level == CHECK_EVERYTHING || (self->inspection.level == CHECK_SPOTS && !host_scans));
 }
 
 static void release_if_spent(sequence *self, int plane, int index)
@@ -198,7 +198,7 @@ static int run_pass(sequence *self, int index)
     const pass *running = plan_pass(current->plan, index), *next = pass_after(current, index);
     launch call;
     int r = enqueue_pass(self, index, &call);
-    if (r < 0 || (r = review_follow(&self->review, index)) < 0)
+    if (r < 0 || (r = inspection_follow(&self->inspection, index)) < 0)
         return r;
     if (needs_scan(self, running, next)) {
         CHECK_SCOPE(self->state);
@@ -207,7 +207,7 @@ static int run_pass(sequence *self, int index)
     }
 
     /* Only one module's commands are ever queued, so a crash has one suspect. */
-    bool records = self->review.level == CHECK_TO_RECORD && !self->state->recorded &&
+    bool records = self->inspection.level == CHECK_TO_RECORD && !self->state->recorded &&
                    (running->image < 0 || !device.shares_memory);
     if (!next || next->node != running->node || records || self->queued == MAX_QUEUED_PASSES)
         if ((r = settle(self, running)) < 0 || (records && (r = record_if_wrong(self, index, &call)) < 0))
@@ -231,7 +231,7 @@ static int run_sink(sequence *self)
     launch call;
     int r = prepare(self, plan_pass_count(plan) - 1, current->area, &call);
     if (r == 0 && device.shares_memory)
-        return (r = settle(self, sink)) < 0 ? r : handover_pack(current, &self->review.not_finite);
+        return (r = settle(self, sink)) < 0 ? r : handover_pack(current, &self->inspection.not_finite);
     if (r < 0 || (r = ferry_bind(current, sink->image, &call)) < 0 || (r = start(self, &call)) < 0 ||
         (r = settle(self, sink)) < 0)
         return r;
@@ -269,18 +269,18 @@ int sequence_compute(sequence *self, errand meanwhile)
 
 int sequence_collect(sequence *self)
 {
-    int r = ferry_deliver(&self->tile, &self->review.not_finite);
-    return r < 0 ? r : review_compare(&self->review);
+    int r = ferry_deliver(&self->tile, &self->inspection.not_finite);
+    return r < 0 ? r : inspection_compare(&self->inspection);
 }
 
 int sequence_judge(sequence *self)
 {
-    return review_judge(&self->review);
+    return inspection_judge(&self->inspection);
 }
 
 bool sequence_is_suspect(const sequence *self)
 {
-    return review_is_suspect(&self->review);
+    return inspection_is_suspect(&self->inspection);
 }
 
 double sequence_busiest_ms(const sequence *self)

@@ -1,4 +1,4 @@
-#include "worker/opencl/review.h"
+#include "worker/opencl/inspection.h"
 
 #include "worker/native.h"
 #include "worker/opencl/examine.h"
@@ -7,19 +7,19 @@ enum {
     MIN_PARALLEL_COST = 4 << 20 /* the samples of a light module are done before another thread would wake */
 };
 
-void review_begin(review *self, const tile *of, offload *state, double share)
+void inspection_begin(inspection *self, const tile *of, offload *state, double share)
 {
     CHECK_SCOPE(state);
     GPtrArray *samples = state->checks == CHECK_SPOTS ? spots_choose(of, share, &state->purse) : g_ptr_array_new();
-    *self = (review){of, state, state->checks, .samples = samples};
+    *self = (inspection){of, state, state->checks, .samples = samples};
 }
 
-void review_clear(review *self)
+void inspection_clear(inspection *self)
 {
     g_ptr_array_unref(self->samples);
 }
 
-int review_follow(review *self, int index)
+int inspection_follow(inspection *self, int index)
 {
     CHECK_SCOPE(self->state);
     int r = 0;
@@ -28,7 +28,7 @@ int review_follow(review *self, int index)
     return r;
 }
 
-static int compare_timed(const review *self, guint index, double *ms)
+static int compare_timed(const inspection *self, guint index, double *ms)
 {
     gint64 start = g_get_monotonic_time();
     int r = sample_compare(self->samples->pdata[index], self->tile);
@@ -36,7 +36,7 @@ static int compare_timed(const review *self, guint index, double *ms)
     return r;
 }
 
-int review_compare(review *self)
+int inspection_compare(inspection *self)
 {
     guint count = self->samples->len;
     double cost = 0, ms = 0;
@@ -61,7 +61,7 @@ static bool differs(const sample *compared)
     return compared->found.count > 0 || compared->found.undecided;
 }
 
-bool review_is_suspect(const review *self)
+bool inspection_is_suspect(const inspection *self)
 {
     bool suspect = !rect_is_empty(self->not_finite);
     for (guint i = 0; i < self->samples->len; i++)
@@ -70,7 +70,7 @@ bool review_is_suspect(const review *self)
 }
 
 /* Samples of single passes do not see a plane's way down to a native node. */
-static int check_downloads(const review *self, bool *suspect)
+static int check_downloads(const inspection *self, bool *suspect)
 {
     const tile *of = self->tile;
     bool is_pass_by_pass = false;
@@ -91,7 +91,7 @@ static int check_downloads(const review *self, bool *suspect)
     return r;
 }
 
-int review_judge(review *self)
+int inspection_judge(inspection *self)
 {
     CHECK_SCOPE(self->state);
     const tile *of = self->tile;

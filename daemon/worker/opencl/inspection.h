@@ -9,18 +9,18 @@ typedef struct {
     check_level level;
     GPtrArray *samples;
     gpc_rect not_finite; /* bounds such values of the result */
-} review;
+} inspection;
 
 /* `share` is the tile's part of the job. */
-void review_begin(review *self, const tile *of, offload *state, double share);
-void review_clear(review *self);
+void inspection_begin(inspection *self, const tile *of, offload *state, double share);
+void inspection_clear(inspection *self);
 
 /* Right after the pass `index` has been queued. */
-int review_follow(review *self, int index);
+int inspection_follow(inspection *self, int index);
 
 /* Once the sink is complete. It announces nothing, and needs nothing from the device. */
-int review_compare(review *self);
-bool review_is_suspect(const review *self);
+int inspection_compare(inspection *self);
+bool inspection_is_suspect(const inspection *self);
 
 /* Fails the task with wrong-pixels if an examination bears a suspicion out. */
-int review_judge(review *self);
+int inspection_judge(inspection *self);
