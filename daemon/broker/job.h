@@ -63,6 +63,7 @@ struct job {
     double began;       /* on its runner's clock */
     unsigned ticks_since_cancel;
     double progress;
+    int64_t progress_due;
 
     uint64_t replaces; /* the id of a job that is to be cancelled, and to end before this one starts */
     job *heir;         /* the one that replaces this */

@@ -40,6 +40,15 @@ static void suspect(job *failed, json_object *module, const finding *found)
         }
 }
 
+/* Only cpu's word counts that a job is at fault. If it finds none, the worker that said so was not sound. */
+static void leave_to_cpu(job *failed, const char *message)
+{
+    const GPtrArray *devices = job_broker(failed)->devices;
+    for (guint i = 0; i < devices->len; i++)
+        job_add_fault(failed, devices->pdata[i], NULL, REASON_CRASHED, message);
+    dispatch_job(failed);
+}
+
 void recovery_after_failure(job *failed, worker *from, const json_object *message)
 {
     failure why;
@@ -51,8 +60,13 @@ void recovery_after_failure(job *failed, worker *from, const json_object *messag
         return;
     }
     bool may_be_the_drivers = kind == ERROR_FAILED || kind == ERROR_OUT_OF_MEMORY || kind == ERROR_CANCELLED;
-    if (device_is_cpu(failed->device) || (!fault && !may_be_the_drivers)) {
+    bool blames_job = !fault && !may_be_the_drivers;
+    if (device_is_cpu(failed->device) || (blames_job && failed->strict)) {
         job_fail(failed, kind, "%s", why.message);
+        return;
+    }
+    if (blames_job) {
+        leave_to_cpu(failed, why.message);
         return;
     }
 

@@ -11,6 +11,7 @@
 #include "wire/channel.h"
 
 enum {
+    LEAST_PROGRESS_US = 50 * 1000, /* half of what a sound worker leaves between two reports */
     CANCEL_TICKS = 5,
     REST_MS = 2000,
 };
@@ -136,6 +137,15 @@ static void take_ending(device *host, job *ended, const char *type, json_object 
     }
 }
 
+/* A flood would fill the bus's queue for the client, and the job's end would be dropped with it. */
+static void take_progress(job *running, double fraction, int64_t now)
+{
+    if (now < running->progress_due)
+        return;
+    running->progress_due = now + LEAST_PROGRESS_US;
+    job_set_progress(running, fraction > 0 ? MIN(fraction, 1) : 0);
+}
+
 static void on_message(worker *from, const char *type, json_object *message)
 {
     device *host = from->data;
@@ -146,8 +156,7 @@ static void on_message(worker *from, const char *type, json_object *message)
         subject = NULL;
 
     if (subject && g_str_equal(type, "progress")) {
-        double fraction = json_number(message, "fraction", 0);
-        job_set_progress(subject, fraction > 0 ? MIN(fraction, 1) : 0);
+        take_progress(subject, json_number(message, "fraction", 0), host->runner->ticked);
     } else if (subject && (g_str_equal(type, "done") || g_str_equal(type, "failed"))) {
         take_ending(host, subject, type, message);
     } else if ((g_str_equal(type, "module") || g_str_equal(type, "refused")) && device_is_cpu(host)) {

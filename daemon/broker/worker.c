@@ -126,6 +126,8 @@ static void take_message(worker *self, json_object *message)
     } else if (ends_task && task == 0) {
         worker_kill(self, reason_of_fault(json_string(message, "reason", NULL), REASON_DEVICE_LOST), "%s",
                     json_string(message, "message", "the device cannot be opened"));
+    } else if (g_str_equal(type, "ready") && self->phase != PHASE_OPENING) {
+        worker_kill(self, REASON_CRASHED, "the worker described its device a second time");
     } else {
         if (g_str_equal(type, "ready") || (ends_task && (task == self->task || self->phase == PHASE_IDLE))) {
             self->phase = PHASE_IDLE;

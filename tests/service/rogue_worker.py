@@ -6,6 +6,7 @@ import socket
 import sys
 from pathlib import Path
 
+FLOOD = 10000
 DEEP = json.loads('{"a":' * 25 + "1" + "}" * 25)
 DEVICE = {"id": os.environ.get("ROGUE_ID", "rogue-0"), "name": "\udcff\x1b[2J" * 1000, "kind": "gpu", "deep": DEEP}
 if "ROGUE_DRIVER" in os.environ:
@@ -17,6 +18,8 @@ ANSWERS = {
     "a foreign culprit": lambda task: {"type": "failed", "task": task, "reason": "build-failed", "module": "liquify"},
     "a rule as its reason": lambda task: {"type": "failed", "task": task, "reason": "rule", "message": DEEP},
     "an unasked cancel": lambda task: {"type": "failed", "task": task, "error": "Cancelled"},
+    "a fault in a sound job": lambda task: {"type": "failed", "task": task, "error": "BadParameter", "message": "no"},
+    "another driver": lambda task: {"type": "ready", "device": {**DEVICE, "fingerprint": "other"}},
     "a wild mismatch": lambda task: {"type": "failed", "task": task, "reason": "wrong-pixels",
                                      "message": "\udcff" * 9999, "mismatch": {"largest": float("nan"), "deep": DEEP}},
 }
@@ -42,6 +45,10 @@ def main(channel):
         elif request["type"] == "run" and os.environ["ROGUE"] == "its driver":
             send({"type": "failed", "task": request["task"], "reason": "out-of-memory",
                   "message": f"on the {DEVICE['fingerprint']} driver"})
+        elif request["type"] == "run" and os.environ["ROGUE"] == "a flood":
+            for step in range(FLOOD):
+                send({"type": "progress", "task": request["task"], "fraction": step / FLOOD})
+            send({"type": "failed", "task": request["task"], "reason": "out-of-memory"})
         elif request["type"] == "run":
             send(ANSWERS[os.environ["ROGUE"]](request["task"]))
         elif "task" in request:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from service.rogue_worker import ANSWERS
+from service.rogue_worker import ANSWERS, FLOOD
 from support import BUILD
 
 
@@ -43,6 +43,18 @@ def test_a_senseless_answer_costs_only_the_device(connect, picture, answer):
     assert status["problems"] == [] and "\x1b" not in status["devices"][1]["name"]
     assert client.cells("liquify")[0]["state"] == "untested"
     assert "rogue" not in [row["name"] for row in client.call("Policy1.ListModules")]
+
+
+def test_a_job_that_is_at_fault_gets_the_error_that_cpu_gives(connect, picture, refused):
+    client = connect(ROGUE="a fault in a sound job")
+    with refused("BadParameter", "out of range"):
+        client.wait(client.submit(client.image(picture), "exposure:ev=99", client.image(picture), device="opencl"))
+
+
+def test_a_flood_of_progress_does_not_reach_the_client(connect, picture):
+    client = connect(ROGUE="a flood")
+    client.run(picture, "exposure", device="opencl")
+    assert 0 < [member for member, _, _ in client.signals].count("JobProgress") < FLOOD / 2
 
 
 @pytest.mark.parametrize("device_id", ["cpu", "../escape", "", "x" * 200], ids=repr)
