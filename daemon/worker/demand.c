@@ -81,3 +81,11 @@ bool *passes_stored(const gpc_plan *plan)
         stored[index] = !plan_pass(plan, index)->kernel;
     return stored;
 }
+
+bool *passes_other_than(const gpc_plan *plan, int index)
+{
+    bool *others = g_new(bool, plan_pass_count(plan));
+    for (int other = 0; other < plan_pass_count(plan); other++)
+        others[other] = other != index;
+    return others;
+}

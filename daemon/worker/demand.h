@@ -37,6 +37,9 @@ void demand_halo(demand *self, const pass *sink, gpc_rect area, int *halo_x, int
 /* A flag by pass, set for those that are stored. Release it with g_free(). */
 bool *passes_stored(const gpc_plan *plan);
 
+/* Likewise, set for all but one. */
+bool *passes_other_than(const gpc_plan *plan, int index);
+
 static inline int64_t reach_centre(gpc_reach reach, int64_t position)
 {
     if (reach.denominator == 0)

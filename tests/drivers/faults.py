@@ -59,6 +59,7 @@ class Faults:
              kernel      for spoil and skip, by default all that are the module's own
              device      its number within the driver
              min_pixels  of the launch, or floats of the transfer or allocation
+             skip        so many occasions that would do pass first, in each worker
              once        it strikes one time only
         """
         if do in ("spoil", "skip") and at == "kernel":

@@ -157,7 +157,8 @@ def test_a_fault_next_to_overflowing_values_costs_no_pixel(stage):
     stage.run(ALONE, picture)
 
 
-def test_a_corrupted_download_of_wide_work_is_noticed(stage):
+@pytest.mark.parametrize("which", [{}, {"skip": 3, "once": True}], ids=["all planes", "alpha, which is only packed"])
+def test_a_corrupted_download_of_wide_work_is_noticed(stage, which):
     stage.client.disable(CULPRIT)
-    stage.faults.add("spoil", "download-plane", min_pixels=200_000)
+    stage.faults.add("spoil", "download-plane", min_pixels=200_000, **which)
     assert stage.run([f"{BYSTANDER}:sigma=60", CULPRIT], LARGE) == ["wrong-pixels", "rule"]

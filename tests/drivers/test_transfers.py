@@ -54,7 +54,7 @@ def test_one_nan_is_found_in_every_format_and_at_the_end_of_a_row(make_stage, gp
 @pytest.mark.parametrize("chain", [ALONE, [f"{BYSTANDER}:sigma=25"] * 2], ids=["pointwise", "wide"])
 def test_one_launch_that_does_not_run_is_noticed_among_many_tiles(make_stage, gpu, chain):
     stage = make_stage(gpu=gpu).start()
-    stage.faults.add("skip", module=chain[0].partition(":")[0], once=True)
+    stage.faults.add("skip", module=chain[0].partition(":")[0], skip=10, once=True)
     assert set(stage.run(chain, np.tile(LARGE, (3, 2, 1)), tile=600)) == {"wrong-pixels"}
 
 
@@ -70,3 +70,13 @@ def test_a_compile_at_the_first_launch_is_not_taken_for_a_slow_device(make_stage
 
     first, usual, slow = count_tiles(2100), count_tiles(0), count_tiles(2100)
     assert first == usual < slow
+
+
+def test_a_job_that_is_checked_whole_does_not_spend_the_drivers_deadline_on_it(make_stage):
+    stage = make_stage()
+    worker = Worker.opencl(stage.machine, stage.machine.vendors / "pocl.icd")
+    worker.start("run", job=worker.job(SMALL, CULPRIT, output=SMALL))
+    phases = []
+    while (message := worker.next())["type"] not in ("done", "failed"):
+        phases += [message["phase"]] if message["type"] == "activity" else []
+    assert message["type"] == "done" and phases[-2:] == ["native", "idle"]

@@ -66,7 +66,10 @@ class Worker:
         job = {"nodes": [{"module": module, "parameters": parameters, "inputs": images}], "input": self.image(picture)}
         return job if output is None else {**job, "output": self.image(output)}
 
+    def start(self, kind, **keys):
+        self._send({"type": kind, "task": next(self._ids), **keys})
+
     def task(self, kind, **keys):
         """Gives the `done` or `failed`."""
-        self._send({"type": kind, "task": next(self._ids), **keys})
+        self.start(kind, **keys)
         return self._receive("done", "failed")

@@ -10,6 +10,11 @@ typedef struct {
     bool undecided; /* further samples differ, where overflow may be the cause */
 } mismatch;
 
+static inline bool mismatch_exists(const mismatch *found)
+{
+    return found->count > 0 || found->undecided;
+}
+
 /* These add to `found`, and fail only if they cannot compare. */
 
 /* Recomputes `rect` of the planes that `sink` collects, overhang included, from the device's own inputs to the passes

@@ -4,6 +4,7 @@
 #include "worker/opencl/examine.h"
 
 enum {
+    MAX_BRIEF_COST = 64 << 20,  /* far below a second, whatever the module */
     MIN_PARALLEL_COST = 4 << 20 /* the samples of a light module are done before another thread would wake */
 };
 
@@ -36,14 +37,26 @@ static int compare_timed(const inspection *self, guint index, double *ms)
     return r;
 }
 
-int inspection_compare(inspection *self)
+static bool is_checked_whole(const inspection *self)
+{
+    return self->samples->len == 1 && rect_equal(((const sample *)self->samples->pdata[0])->rect, self->tile->area);
+}
+
+static double total_cost(const inspection *self)
+{
+    double cost = 0;
+    for (guint i = 0; i < self->samples->len; i++)
+        cost += sample_cost(self->samples->pdata[i], self->tile);
+    return cost;
+}
+
+static int compare_samples(inspection *self, double cost)
 {
     guint count = self->samples->len;
-    double cost = 0, ms = 0;
-    for (guint i = 0; i < count; i++)
-        cost += sample_cost(self->samples->pdata[i], self->tile);
+    double ms = 0;
     int r = 0;
-    if (count == 1 && rect_equal(((const sample *)self->samples->pdata[0])->rect, self->tile->area)) {
+    self->compared = true;
+    if (is_checked_whole(self)) {
         r = compare_timed(self, 0, &ms); /* free to use all threads itself */
     } else {
 #pragma omp parallel for schedule(dynamic) reduction(min : r) reduction(+ : ms) if (cost > MIN_PARALLEL_COST)
@@ -56,9 +69,15 @@ int inspection_compare(inspection *self)
     return native_explain(self->tile->plan->work, r);
 }
 
+int inspection_compare_if_brief(inspection *self)
+{
+    double cost = total_cost(self);
+    return cost <= MAX_BRIEF_COST && !is_checked_whole(self) ? compare_samples(self, cost) : 0;
+}
+
 static bool differs(const sample *compared)
 {
-    return compared->found.count > 0 || compared->found.undecided;
+    return mismatch_exists(&compared->found);
 }
 
 bool inspection_is_suspect(const inspection *self)
@@ -79,7 +98,8 @@ static int check_downloads(const inspection *self, bool *suspect)
     mismatch found = {0};
     int r = 0;
     for (int plane = 1; r == 0 && is_pass_by_pass && plane < plan_plane_count(of->plan); plane++) {
-        if (!of->crossed[plane].data || !of->on_device[plan_producer(of->plan, plane)] || pass_reads(of->sink, plane))
+        if (!of->crossed[plane].data || !of->on_device[plan_producer(of->plan, plane)] ||
+            (!of->sink->kernel && pass_reads(of->sink, plane))) /* the samples of the sink see those */
             continue;
         device_announce("transfer", pass_module(of->plan, plan_pass(of->plan, plan_producer(of->plan, plane))));
         gpc_rect lines[2];
@@ -91,12 +111,10 @@ static int check_downloads(const inspection *self, bool *suspect)
     return r;
 }
 
-int inspection_judge(inspection *self)
+static int examine_suspicions(const inspection *self)
 {
     CHECK_SCOPE(self->state);
     const tile *of = self->tile;
-    if (self->level == CHECK_TO_RECORD)
-        return 0;
     bool all_suspect = self->level == CHECK_EVERYTHING;
     int r = check_downloads(self, &all_suspect);
     for (guint i = 0; i < self->samples->len; i++) {
@@ -114,4 +132,14 @@ int inspection_judge(inspection *self)
             r = examine_tile(of, each->found.where);
     }
     return r;
+}
+
+int inspection_judge(inspection *self)
+{
+    int r = 0;
+    if (!self->compared) {
+        device_announce("native", pass_module(self->tile->plan, self->tile->sink));
+        r = compare_samples(self, total_cost(self));
+    }
+    return r < 0 || self->level == CHECK_TO_RECORD ? r : examine_suspicions(self);
 }

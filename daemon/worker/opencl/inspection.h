@@ -8,6 +8,7 @@ typedef struct {
     offload *state;
     check_level level;
     GPtrArray *samples;
+    bool compared;
     gpc_rect not_finite; /* bounds such values of the result */
 } inspection;
 
@@ -18,8 +19,9 @@ void inspection_clear(inspection *self);
 /* Right after the pass `index` has been queued. */
 int inspection_follow(inspection *self, int index);
 
-/* Once the sink is complete. It announces nothing, and needs nothing from the device. */
-int inspection_compare(inspection *self);
+/* Once the sink is complete. It announces nothing, so its time counts against the driver's deadline. What could take
+ * long is left to inspection_judge(). */
+int inspection_compare_if_brief(inspection *self);
 bool inspection_is_suspect(const inspection *self);
 
 /* Fails the task with wrong-pixels if an examination bears a suspicion out. */

@@ -94,14 +94,15 @@ static int close_behind(sweep *self)
     }
     if (judged->doubts->overflow) { /* nobody is to blame, but the pixels to trust are the native ones */
         device_announce("native", pass_module(plan, judged->sink));
-        r = native_run_part(plan, judged->sink, judged->area, false);
+        if ((r = native_run_part(plan, judged->sink, judged->area, false)) < 0)
+            return r;
     }
     self->state->tiles++;
     self->pixels_done += rect_area(judged->area);
     task_progress(plan->work,
                   plan->progress_from + plan->progress_share * (double)self->pixels_done / (double)self->pixels);
     sequence_free(g_steal_pointer(&self->open[BEHIND]));
-    return r;
+    return 0;
 }
 
 static int advance(sweep *self)
@@ -162,6 +163,7 @@ static int take_turn(sweep *self)
     if (r < 0 || (r = run_tiles(self)) == 0)
         return r;
 
+    device_announce("transfer", device_announced());
     device_drain(); /* queued transfers name memory of the tiles' */
     int open = 0;
     gpc_rect first = {0};

@@ -65,11 +65,12 @@ static int allocate_shared(block *fresh)
     cl_int status = CL_OUT_OF_HOST_MEMORY;
     if (backing)
         fresh->memory = clCreateBuffer(device.context, CL_MEM_USE_HOST_PTR, fresh->size, backing, &status);
-    if (status == CL_SUCCESS)
-        status = clSetMemObjectDestructorCallback(fresh->memory, free_backing, backing);
-    else
+    const char *call = status == CL_SUCCESS ? "clSetMemObjectDestructorCallback" : "clCreateBuffer";
+    if (status == CL_SUCCESS && (status = clSetMemObjectDestructorCallback(fresh->memory, free_backing, backing)))
+        clReleaseMemObject(g_steal_pointer(&fresh->memory));
+    if (status != CL_SUCCESS)
         free(backing);
-    return device_check("clCreateBuffer", status);
+    return device_check(call, status);
 }
 
 static int allocate(block *fresh)
@@ -86,7 +87,7 @@ static int allocate(block *fresh)
     if (status == CL_SUCCESS && fresh->kind == BLOCK_STAGING)
         fresh->host = clEnqueueMapBuffer(device.queue, fresh->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                          fresh->size, 0, NULL, device_event(), &status);
-    return device_check("clCreateBuffer", status);
+    return device_check(fresh->memory ? "clEnqueueMapBuffer" : "clCreateBuffer", status);
 }
 
 /* Planes differ by their margins, and a little rounding lets them share blocks. But drivers on the processor allocate

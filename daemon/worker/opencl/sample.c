@@ -5,6 +5,7 @@
 /* Fitted to bench/detection.py. The unit is the time in which `cpu` writes one sample of a plane of a light module. */
 enum {
     SETUP_COST = 50000,
+    TRACE_COST = 200, /* for each pass of the plan, whether it is computed or not */
     PASS_COST = 5000,
     ROW_COST = 50,      /* of each pass */
     FAR_ROW_COST = 250, /* of memory that is not in the cache, as it is when `cpu` streams through it */
@@ -19,11 +20,11 @@ enum {
 static bool *find_given(const tile *of, int subject)
 {
     const gpc_plan *plan = of->plan;
-    bool *given = g_new(bool, plan_pass_count(plan));
-    for (int index = 0; index < plan_pass_count(plan); index++) {
-        bool comes_down = subject == SAMPLE_LAST_PASSES && of->on_device[index] && plan_pass(plan, index)->image < 0;
-        given[index] = subject >= 0 ? index != subject : of->stored[index] || comes_down;
-    }
+    if (subject >= 0)
+        return passes_other_than(plan, subject);
+    bool *given = passes_stored(plan);
+    for (int index = 0; subject == SAMPLE_LAST_PASSES && index < plan_pass_count(plan); index++)
+        given[index] |= of->on_device[index] && plan_pass(plan, index)->image < 0;
     for (int i = 0; subject == SAMPLE_LAST_PASSES && i < of->sink->inputs; i++) {
         int writer = plan_producer(plan, of->sink->reads[i].plane.id);
         given[writer] = of->stored[writer];
@@ -62,10 +63,16 @@ static double fetch_cost(gpc_rect rect, int planes)
     return (double)rect_height(rect) * FAR_ROW_COST + (double)rect_area(rect) * planes * FAR_FACTOR;
 }
 
+double sample_least_cost(const tile *of)
+{
+    return SETUP_COST + (double)TRACE_COST * plan_pass_count(of->plan);
+}
+
 double sample_cost(const sample *self, const tile *of)
 {
     const gpc_plan *plan = of->plan;
-    double cost = SETUP_COST + 2 * pass_cost(self->rect, self->sink.inputs) + fetch_cost(self->rect, self->sink.inputs);
+    double cost = sample_least_cost(of) + 2 * pass_cost(self->rect, self->sink.inputs) +
+                  fetch_cost(self->rect, self->sink.inputs);
     for (int index = 0; index < plan_pass_count(plan); index++) {
         const pass *each = plan_pass(plan, index);
         gpc_rect area = demand_area(&self->wanted, index);

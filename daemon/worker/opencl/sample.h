@@ -24,12 +24,9 @@ typedef struct {
 sample *sample_new(const tile *of, int subject, gpc_rect rect);
 void sample_free(sample *self);
 
-enum {
-    SAMPLE_LEAST_COST = 100000 /* of a single pass */
-};
-
 /* The time that it takes, in samples that `cpu` computes meanwhile. */
 double sample_cost(const sample *self, const tile *of);
+double sample_least_cost(const tile *of);
 
 /* Right after the pass `index` has been queued. */
 int sample_follow(sample *self, const tile *of, int index);

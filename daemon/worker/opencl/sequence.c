@@ -159,11 +159,12 @@ static int enqueue_pass(sequence *self, int index, launch *call)
 static int record_if_wrong(sequence *self, int index, const launch *call)
 {
     const tile *current = &self->tile;
-    sample *whole = sample_new(current, index, call->area);
+    g_autofree bool *given = passes_other_than(current->plan, index);
+    pass sink = pass_collecting_outputs(current->plan, index);
     g_autoptr(GArray) expected = views_new(0);
-    int r = compare_planes(current, whole->given, &whole->sink, call->area, &whole->found, expected);
-    self->state->recorded = whole->found.count > 0 || whole->found.undecided;
-    sample_free(whole);
+    mismatch found = {0};
+    int r = compare_planes(current, given, &sink, call->area, &found, expected);
+    self->state->recorded = mismatch_exists(&found);
     return r == 0 && self->state->recorded ? evidence_save_launch(call, views_at(expected, 0)) : r;
 }
 
@@ -206,7 +207,7 @@ static int run_pass(sequence *self, int index)
             return r;
     }
 
-    /* Only one module's commands are ever queued, so a crash has one suspect. */
+    /* Only one module's kernels are ever queued, so a crash has one suspect. It answers for the transfers too. */
     bool records = self->inspection.level == CHECK_TO_RECORD && !self->state->recorded &&
                    (running->image < 0 || !device.shares_memory);
     if (!next || next->node != running->node || records || self->queued == MAX_QUEUED_PASSES)
@@ -264,13 +265,16 @@ int sequence_compute(sequence *self, errand meanwhile)
     for (int index = 0; r == 0 && index < plan_pass_count(self->tile.plan); index++)
         if (tile_runs_on_device(&self->tile, index))
             r = run_pass(self, index);
-    return r < 0 || (r = run_sink(self)) < 0 ? r : run_errand(self);
+    if (r < 0 || (r = run_sink(self)) < 0 || !self->meanwhile.run)
+        return r;
+    device_announce("transfer", device_announced());
+    return run_errand(self);
 }
 
 int sequence_collect(sequence *self)
 {
     int r = ferry_deliver(&self->tile, &self->inspection.not_finite);
-    return r < 0 ? r : inspection_compare(&self->inspection);
+    return r < 0 ? r : inspection_compare_if_brief(&self->inspection);
 }
 
 int sequence_judge(sequence *self)

@@ -12,7 +12,8 @@ enum {
     COLUMN_WIDTH = 8, /* narrower is no cheaper */
     THICK_LINE = 100,
     STRETCH = 128,
-    JITTER_ROWS = 16, /* so that evenly spaced rows cannot keep step with a fault in every nth */
+    MAX_PASSES_ONE_BY_ONE = 512, /* each sample takes memory in proportion to the plan */
+    JITTER_ROWS = 16,            /* so that evenly spaced rows cannot keep step with a fault in every nth */
 };
 
 typedef struct {
@@ -149,7 +150,7 @@ static void add_pass_lines(choice *self, double budget)
         for (int is_row = 0; is_launched(of, index) && is_row < 2; is_row++) {
             shape line = is_row ? row_across : column_down;
             double earned = budget / 2 * written / self->whole, luck = g_rand_double(self->random);
-            if (earned >= luck * SAMPLE_LEAST_COST) /* pricing takes time too */
+            if (earned >= luck * sample_least_cost(of)) /* pricing takes time too */
                 add(self, index, line, (int)(earned / price(self, index, line) + 1 - luck));
         }
     }
@@ -173,9 +174,12 @@ static void cover_launches(choice *self, double budget)
 {
     const tile *of = self->tile;
     double square = price(self, SAMPLE_END_TO_END, square_in), stretches = 0;
-    for (int index = 0; square > budget && stretches < square && index < plan_pass_count(of->plan); index++)
+    bool wants_square = square <= budget || plan_pass_count(of->plan) > MAX_PASSES_ONE_BY_ONE;
+    for (int index = 0; !wants_square && index < plan_pass_count(of->plan); index++) {
         stretches += is_launched(of, index) ? price(self, index, stretch_in) : 0;
-    if (square <= MAX(budget, stretches)) {
+        wants_square = square <= stretches;
+    }
+    if (wants_square) {
         g_ptr_array_add(self->samples, sample_new(of, SAMPLE_END_TO_END, seam_square(self)));
         add(self, SAMPLE_END_TO_END, square_in, (int)(budget / 2 / square) - 1);
         return;

@@ -71,12 +71,20 @@ static bool is_spent(fault self)
     return fd < 0 || close(fd) < 0;
 }
 
+static bool is_skipped(fault self)
+{
+    static GData *seen;
+    guint before = GPOINTER_TO_UINT(g_datalist_get_data(&seen, self));
+    g_datalist_set_data(&seen, self, GUINT_TO_POINTER(before + 1));
+    return before < fault_number(self, "skip", 0);
+}
+
 static bool is_due(fault self, occasion now)
 {
     return !fault_does(self, "pose") && matches(self, "at", now.at) && matches(self, "module", now.module) &&
            matches(self, "kernel", now.kernel) && covers_device(self, opened) &&
            (double)now.pixels >= fault_number(self, "min_pixels", 0) &&
-           (double)opened_at < fault_number(self, "opened_before", G_MAXDOUBLE) && !is_spent(self);
+           (double)opened_at < fault_number(self, "opened_before", G_MAXDOUBLE) && !is_skipped(self) && !is_spent(self);
 }
 
 fault fault_find(occasion now)
