@@ -62,7 +62,8 @@ class Machine:
         """Gives the broker's pid once it knows its devices."""
         (self.scratch / "bus.conf").write_text(BUS.format(self.scratch / "bus"))
         self.environment.update(GPUCOMPUTE_BUS="session", DBUS_SESSION_BUS_ADDRESS=f"unix:path={self.scratch}/bus")
-        with self.process("dbus-daemon", "--nofork", "--print-address", f"--config-file={self.scratch}/bus.conf") as bus:
+        with self.process("dbus-daemon", "--nofork", "--print-address",
+                          f"--config-file={self.scratch}/bus.conf") as bus:
             assert bus.stdout and bus.stdout.readline()
             with self.process(self.build / "bin/gpucomputed", "--session") as broker:
                 while broker.poll() is None and subprocess.run([self.build / "bin/gpuctl", "devices"],

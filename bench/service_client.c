@@ -257,32 +257,36 @@ static void time_slider(void)
            median(stops, RUNS));
 }
 
-/* `auto` starts with no figures. Its first runs, while it measures, are given apart. */
+/* `auto` starts with no figures. Its first runs, while it measures, are given apart; later trials count. */
 static void time_devices(const char *chain, int width, int height)
 {
     enum {
         LEARNING_RUNS = 10,
-        RUNS = 20,
-        AT_ONCE = 5
+        ROUNDS = 8,
+        AT_ONCE = 10,
+        DEVICES = 3
     };
+    static const char *const devices[DEVICES] = {"auto", "cpu", "opencl"};
     work each = work_new(chain, width, height, GPC_RGBA_F32);
-    static const char *const devices[] = {"auto", "cpu", "opencl"};
-    double times[G_N_ELEMENTS(devices)][RUNS];
-    time_runs(each, times[0], LEARNING_RUNS);
-    printf("{\"learning\": %g", mean(times[0], LEARNING_RUNS));
-    int splits = 0;
-    for (size_t first = 0; first < RUNS; first += AT_ONCE)
-        for (size_t device = 0; device < G_N_ELEMENTS(devices); device++) {
+    double learning[LEARNING_RUNS], times[DEVICES][ROUNDS * AT_ONCE];
+    size_t counts[DEVICES] = {0}, splits = 0;
+    time_runs(each, learning, LEARNING_RUNS);
+    for (size_t round = 0; round < ROUNDS; round++)
+        for (size_t device = 0; device < DEVICES; device++) {
+            if (round > 0 && mean(times[device], counts[device]) > 2 * mean(times[0], counts[0]))
+                continue; /* it is out of the race */
             must(gpc_job_set_device(each.job, devices[device]));
-            run(each); /* so that none pays for the caches that another has left */
-            for (size_t i = first; i < first + AT_ONCE; i++) {
-                times[device][i] = run(each);
+            if (round == 0 && device > 0)
+                run(each);
+            for (size_t i = 0; i < AT_ONCE; i++) {
+                times[device][counts[device]++] = run(each);
                 splits += gpc_info_get(gpc_job_report(each.job), "parts") != NULL;
             }
         }
-    for (size_t device = 0; device < G_N_ELEMENTS(devices); device++)
-        printf(", \"%s\": %g", devices[device], mean(times[device], RUNS));
-    printf(", \"split\": %g}\n", (double)splits / RUNS);
+    printf("{\"learning\": %g, \"split\": %g", mean(learning, LEARNING_RUNS), (double)splits / (double)counts[0]);
+    for (size_t device = 0; device < DEVICES; device++)
+        printf(", \"%s\": %g", devices[device], mean(times[device], counts[device]));
+    puts("}");
 }
 
 static void time_first_result(const char *chain)

@@ -33,10 +33,12 @@ enum {
 struct job {
     uint64_t id;
     job_kind kind;
+    bool is_kept; /* for repeats */
+    bool is_inner;
+    bool strict;
     client *client;
     void *call;   /* the bus layer's, where the end of the job is the answer to a call */
     void *repeat; /* the same for a repeat, which is in all else a job like any other */
-    bool is_kept; /* for repeats */
     charge charge;
     int64_t submitted; /* monotonic microseconds */
 
@@ -45,7 +47,6 @@ struct job {
     buffer *output;    /* one of them, for a run */
     GPtrArray *frozen; /* those of them whose images have a version; may be NULL */
     char *wish;        /* its "device" */
-    bool strict;
     job_node *nodes;
     size_t node_count;
     double pixels;  /* as load_pixels() counts them */
@@ -76,7 +77,6 @@ struct job {
     struct split *split;
     struct reuse *reuse;
 
-    bool is_inner;
     job *outer;         /* that waits for it, or else */
     struct head *fills; /* the kept result that it computes; both may be NULL */
     device *pinned;     /* where this part of a split job is meant to run */

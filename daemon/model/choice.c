@@ -9,7 +9,7 @@ enum {
 };
 
 static const double TRIAL_ALLOWANCE = 0.02;    /* of the jobs' time, for each way that loses */
-static const double DOUBTFUL_ALLOWANCE = 0.05; /* while its figure rests on few samples */
+static const double DOUBTFUL_ALLOWANCE = 0.03; /* while its figure rests on few samples */
 static const double BAND_SHARE = 1.0 / 16;
 static const double SPLIT_PROMISE = 0.8, SPLIT_GAIN = 0.95; /* of the quickest single time: ideally, and as measured */
 
@@ -108,7 +108,7 @@ static void consider_split(choice *self, const load *work)
         !(seen.ms > self->ms))
         return;
     bool wins = seen.least + opening < SPLIT_GAIN * self->ms;
-    if (!wins && seen.samples != 1 && !has_earned_trial(own, seen, MAX(seen.ms + opening - self->ms, self->ms / 4)))
+    if (!wins && !has_earned_trial(own, seen, MAX(seen.ms + opening - self->ms, self->ms / 4)))
         return;
     self->first = pair.first;
     self->second = pair.second;

@@ -1,5 +1,5 @@
-"""`auto` goes by what it has measured. PoCL poses as a GPU, and the figures are either made lopsided or planted, so that
-no outcome depends on how busy the machine is. tests/unit/test_choice.c has the finer points."""
+"""`auto` goes by what it has measured. PoCL poses as a GPU, and the figures are either made lopsided or planted, so
+that no outcome depends on how busy the machine is. tests/unit/test_choice.c has the finer points."""
 import json
 
 import numpy as np

@@ -61,7 +61,7 @@ static double run_part(const load *work, int device, double share, bool is_sampl
 static double run(load work)
 {
     choice *made = &machine.last;
-    *made = (choice){.options = {{venue_of(0)}, {venue_of(1), .closed = machine.closed}},
+    *made = (choice){.options = {{.venue = venue_of(0)}, {.venue = venue_of(1), .closed = machine.closed}},
                      .count = 2,
                      .may_split = machine.may_split};
     choice_make(made, &work);
