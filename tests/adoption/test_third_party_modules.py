@@ -47,6 +47,7 @@ OTHERS = {
     # A module with no parameter. It says that it has begun, and waits until that file is gone.
     "gate": dict(parameters="", plan='fclose(fopen(getenv("GATE"), "w")); while (!access(getenv("GATE"), F_OK)) '
                                      'usleep(2000);'),
+    "endless": dict(plan="for (volatile int spin = 1; spin;) continue;"),
     "faulty": dict(plan="if (parameters->size == 1) raise(SIGSEGV); for (volatile int spin = 1; spin;) continue;"),
 }
 
@@ -226,6 +227,14 @@ def test_a_module_that_never_returns_can_be_cancelled_at_no_cost_to_others(besid
     with pytest.raises(ServiceError, match="Cancelled"):
         client.wait(job)
     finish_other_job()
+
+
+@pytest.mark.full
+def test_the_test_of_a_module_that_never_returns_comes_to_an_end(built, make_machine):
+    machine = make_machine(drivers=["pocl"])
+    install(built, machine, "endless")
+    result = machine.gpuctl("verify", "endless", "--json", status=1, env={"GPUCOMPUTE_HANG_SECONDS": 2})
+    assert '"hung"' in result.stdout
 
 
 @pytest.mark.parametrize("call, words", [("lift NAME exposure", "is a built-in module"), ("nowhere", "has no module.c"),
