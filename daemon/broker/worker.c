@@ -222,8 +222,9 @@ static bool deserves_more_time(const worker *self)
 {
     if (processor_ms(self) - self->processor_ms <= (int64_t)self->deadline_ms / 200)
         return false;
-    if (self->phase == PHASE_IDLE || self->phase == PHASE_NATIVE) /* our own code, which a job's owner can cancel */
-        return true;
+    /* A module's own code. A job's owner can cancel that, but nobody can cancel a test. */
+    if (self->phase == PHASE_IDLE || self->phase == PHASE_NATIVE)
+        return !self->owner->grant_time || self->extensions < MOST_EXTENSIONS;
     return self->phase != PHASE_DEVICE && self->extensions < MOST_EXTENSIONS && self->owner->grant_time &&
            self->owner->grant_time(self);
 }
@@ -237,7 +238,7 @@ static void on_tick(uv_timer_t *timer)
         return;
     if (deserves_more_time(self)) {
         self->silent_ticks = 0;
-        self->extensions += self->phase != PHASE_IDLE && self->phase != PHASE_NATIVE;
+        self->extensions++;
         return;
     }
     static const char *const silent[] = {
