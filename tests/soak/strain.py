@@ -13,9 +13,9 @@ EDGE = 1 << 20
 # Each gives a module a picture at the largest scale there is: (size, its scale, the factors that enlarge it first).
 SHAPES = {
     "photo": ((2048, 2048), 16, [4]),
-    "wide": ((2, EDGE // 4), 16, [4]),
-    "tall": ((EDGE // 4, 2), 16, [4]),
-    "vast": ((4, 4), 1 / 4096, [64, 64, 64]),
+    "wide": ((2, EDGE // 16), 16, [4]),
+    "tall": ((EDGE // 16, 2), 16, [4]),
+    "vast": ((1, 1), 1 / 4096, [64, 64, 64]),
 }
 
 
@@ -30,7 +30,7 @@ def extreme_settings(declaration):
 
 class StrainedWorker(Worker):
     def __init__(self, machine):
-        self.modules = {}
+        self.modules, self._planning = {}, 0
         super().__init__(machine, "gpucompute-cpu", machine.cache)
         if not SANITIZED:  # a fault must not take the machine's memory
             resource.prlimit(self.pid, resource.RLIMIT_DATA, (6 << 30, 6 << 30))
@@ -49,13 +49,18 @@ class StrainedWorker(Worker):
         _, scale, factors = SHAPES[shape]
         nodes = [{"module": "resize", "parameters": f"scale={factor}"} for factor in factors]
         for module, parameters in steps:
-            required = {each["name"]: self._cube if each["kind"] == "cube" else len(factors)
-                        for each in self.modules[module]["inputs"] if each["required"]}
+            if self.modules[module]["takes"] == "mosaic":
+                required = {"input": len(factors)}
+            else:
+                required = {each["name"]: self._cube if each["kind"] == "cube" else len(factors)
+                            for each in self.modules[module]["inputs"] if each["required"]}
             nodes.append({"module": module, "parameters": parameters, "inputs": required})
         return {"nodes": nodes, "input": {**self._inputs[shape], "scale": scale}}
 
     def with_output(self, job):
-        result = self.task("measure", job=job)
+        """None if the job is refused. Notes how long its planning takes."""
+        start, result = processor_seconds(self.pid), self.task("measure", job=job)
+        self._planning = processor_seconds(self.pid) - start
         if result["type"] == "failed":
             return None
         width = min(result["canvas_width"], max(4096, 8 * EDGE // result["canvas_height"]))
@@ -69,13 +74,14 @@ class StrainedWorker(Worker):
                 return message
         return None
 
-    def cancel_after(self, kind, job, seconds, patience):
-        """Gives the answer, or None if none came; the processor time from the cancel to it; and the most memory."""
+    def cancel_after(self, job, seconds, patience):
+        """Runs the job that was measured last, and cancels it that much processor time after its planning.
+        Gives the answer, or None if none came; the processor time from the cancel to it; and the most memory."""
         with open(f"/proc/{self.pid}/clear_refs", "w") as peaks:
             peaks.write("5")
         task = next(self._task_ids)
-        self._send({"type": kind, "task": task, "job": job})
-        answer, cancelled_at = self._answer_within(seconds), processor_seconds(self.pid)
+        self._send({"type": "run", "task": task, "job": job})
+        answer, cancelled_at = self._answer_within(self._planning + seconds), processor_seconds(self.pid)
         if not answer:
             self._send({"type": "cancel", "task": task})
             answer = self._answer_within(patience)

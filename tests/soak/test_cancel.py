@@ -14,5 +14,5 @@ STUCK_SECONDS = 60  # of processor time
 def test_a_heavy_job_ends_when_it_is_cancelled(machine, shape, steps):
     worker = StrainedWorker(machine)
     job = worker.with_output(worker.heavy_job(shape, steps))
-    answer, _, _ = worker.cancel_after("run", job, 0.3, STUCK_SECONDS)
+    answer, _, _ = worker.cancel_after(job, 0.3, STUCK_SECONDS)
     assert answer and answer["error"] == "Cancelled", answer
