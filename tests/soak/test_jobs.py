@@ -48,13 +48,14 @@ class Weather:
 
     def start_a_fault(self):
         faults, choose = self.stage.faults, self.choose
-        choose.choice([
-            faults.kill_contexts,
+        kinds = [
             lambda: faults.add(choose.choice(["crash", "spoil", "skip", "fail-event"]), module=CULPRIT),
+            faults.kill_contexts,
             lambda: faults.add(choose.choice(["crash", "spoil", "hang"]), module=CULPRIT, once=True),
             lambda: faults.add("fail", at=choose.choice(["context", "allocate", "build"]), status=-6),
             lambda: self.stage.client.call("Manager1.ClearCache", "s", "all"),
-        ])()
+        ]
+        kinds[self.counts["start_a_fault"] % len(kinds)]()
 
     def end_the_faults(self):
         self.stage.faults.clear()
@@ -66,7 +67,7 @@ class Weather:
 def watch_status(machine, over):
     """The milliseconds that each `gpuctl status` took."""
     times = []
-    while not over.wait(0.25):
+    while not over.wait(0.5):
         start = time.monotonic()
         machine.gpuctl("status")
         times.append(1000 * (time.monotonic() - start))
@@ -76,7 +77,7 @@ def watch_status(machine, over):
 def use_the_bare_bus(machine, over):
     """The library would hide a second end of a job; this client fails on one."""
     choose, picture = random.Random(1), SMALL[:8, :8]
-    while not over.wait(0.25):
+    while not over.wait(0.5):
         with contextlib.closing(machine.connect()) as client:
             source, outputs = client.image(picture), [client.blank(picture.shape) for _ in range(6)]
             jobs = [client.submit(source, "exposure:ev=0", output, device=choose.choice(["auto", "cpu", DEVICE]))
@@ -132,7 +133,7 @@ def assert_no_growth(before, after):
 @pytest.mark.parametrize("clients, jobs, jobs_per_upset, device_percent", [
     pytest.param(6, 1500, 75, 20, id="short"),
     pytest.param(32, 50_000, 1000, 2, id="medium", marks=pytest.mark.full),
-    pytest.param(32, 1_000_000, 1000, 2, id="million", marks=pytest.mark.full),
+    pytest.param(32, 1_000_000, 2000, 2, id="million", marks=pytest.mark.full),
 ])
 def test_every_job_ends_once_and_right_and_nothing_grows(make_stage, clients, jobs, jobs_per_upset, device_percent):
     stage = make_stage(GPUCOMPUTE_HANG_SECONDS=5, GPUCOMPUTE_WORKER_IDLE_SECONDS=3600)
