@@ -31,6 +31,7 @@ packages() {
             echo libcmocka-dev python3-pytest python3-pytest-xdist python3-gi python3-pexpect
             echo python3-numpy python3-opencv python3-pil python3-scipy python3-skimage libvips-tools libraw-bin
             echo python3-tifffile liblcms2-2 libpixman-1-0
+            echo darktable clinfo
             echo gegl libgegl-dev libgtk-3-dev qtbase5-dev xdotool xvfb
             echo dbus locales systemd man-db bash-completion fish zsh
             packages bench

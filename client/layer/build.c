@@ -58,7 +58,7 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
     if (what.host->name_file && *source) {
         g_autofree char *file = what.host->name_file(source, options ? options : "");
         what.module = g_intern_string(file);
-        may_contain = file && !callback && !caller_objection(&what);
+        may_contain = file && what.host->can_spare(file) && !callback && !caller_objection(&what);
     }
     stand_in_forget(program);
     sentry_note_build(&what, may_contain);
@@ -85,12 +85,17 @@ static cl_int describe_build(cl_program program, cl_device_id device, cl_program
     return driver.clGetProgramBuildInfo(asked, device, key, room, to, size);
 }
 
-/* A stand-in has no binary, which keeps it out of the program's cache. */
+/* darktable caches whatever binary it gets, and since 5.0 gives up if it gets an error. So the binary is empty, which
+ * OpenCL must refuse to load: the next start builds the source again, with or without this layer. */
 static cl_int describe_program(cl_program program, cl_program_info key, size_t room, void *to, size_t *size)
 {
-    if ((key == CL_PROGRAM_BINARY_SIZES || key == CL_PROGRAM_BINARIES) && stand_in_for(program) != program)
-        return CL_INVALID_PROGRAM_EXECUTABLE;
-    return driver.clGetProgramInfo(program, key, room, to, size);
+    cl_program stand_in =
+        key == CL_PROGRAM_BINARY_SIZES || key == CL_PROGRAM_BINARIES ? stand_in_for(program) : program;
+    if (stand_in == program)
+        return driver.clGetProgramInfo(program, key, room, to, size);
+    if (to && key == CL_PROGRAM_BINARY_SIZES)
+        memset(to, 0, room);
+    return size ? driver.clGetProgramInfo(stand_in, key, 0, NULL, size) : CL_SUCCESS;
 }
 
 static cl_int release_program(cl_program program)

@@ -1,8 +1,9 @@
 #include "layer/caller.h"
 
-#include <execinfo.h>
 #include <string.h>
+#include <unwind.h>
 
+#include "base/environment.h"
 #include "layer/link.h"
 
 enum {
@@ -10,9 +11,14 @@ enum {
 };
 
 typedef struct {
-    const host *host;
+    const host *host; /* NULL for the loader's code and ours */
     const char *module;
 } site;
+
+typedef struct {
+    caller who;
+    int frames;
+} search;
 
 static const char *same_name(const char *kernel)
 {
@@ -47,11 +53,14 @@ static site look_up(const char *return_address)
 {
     Dl_info code;
     const char *module = NULL;
-    if (dladdr(return_address - 1, &code) && code.dli_fname)
-        for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
-            if (hosts[i]->owns(&code, &module))
-                return (site){hosts[i], module};
-    return (site){0};
+    if (!dladdr(return_address - 1, &code) || !code.dli_fname)
+        return (site){&stranger, NULL};
+    if (g_str_equal(code_file(&code), LAYER_FILE) || g_str_has_prefix(code_file(&code), "libOpenCL"))
+        return (site){0};
+    for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
+        if (hosts[i]->owns(&code, &module))
+            return (site){hosts[i], module};
+    return (site){&stranger, NULL};
 }
 
 /* dladdr() searches a library's symbols one by one. It also takes the dynamic linker's lock, under which a library's
@@ -75,18 +84,25 @@ static site site_of(void *return_address)
     return found;
 }
 
+/* The direct caller decides the host: a library that uses OpenCL within darktable does not cope as darktable does. */
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *data)
+{
+    search *self = data;
+    site here = site_of((void *)_Unwind_GetIP(frame));
+    if (!self->who.host)
+        self->who.host = here.host;
+    if (here.host == self->who.host && here.module)
+        self->who.module = here.module;
+    bool is_found = self->who.host && (self->who.module ? !self->who.host->outermost_counts : !self->who.host->name);
+    return is_found || ++self->frames == FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
 caller caller_find(cl_device_id device, const char *kernel)
 {
-    void *frames[FRAMES];
-    int count = backtrace(frames, FRAMES);
-    caller who = {&stranger, NULL, device};
-    for (int i = 0; i < count && (!who.module || who.host->outermost_counts); i++) {
-        site here = site_of(frames[i]);
-        if (here.host && who.host == &stranger)
-            who.host = here.host;
-        if (here.host == who.host && here.module)
-            who.module = here.module;
-    }
+    search stack = {.who.device = device};
+    _Unwind_Backtrace(visit_frame, &stack);
+    caller who = stack.who;
+    who.host = who.host ? who.host : &stranger;
     if (!who.module && kernel && *kernel && who.host->module_of_kernel)
         who.module = who.host->module_of_kernel(kernel);
     return who;

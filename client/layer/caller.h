@@ -26,8 +26,10 @@ typedef struct {
     bool (*is_tested)(const char *module);
     void (*before_build)(void);
     void (*before_launch)(void);
-    /* The name of the file that has this source, for g_free(), or NULL. A host with this gets stand-ins. */
+    /* The name of the file that has this source, for g_free(), or NULL. */
     char *(*name_file)(const char *source, const char *options);
+    /* Whether the host copes with stand-ins for that file. */
+    bool (*can_spare)(const char *file);
 } host;
 
 extern const host darktable_host, opencv_host, gegl_host;

@@ -137,6 +137,12 @@ static char *name_file(const char *source, const char *options)
     return NULL;
 }
 
+/* darktable takes a picture for converted even if the conversion fails, and its CPU path then gives wrong colours. */
+static bool can_spare(const char *file)
+{
+    return !g_str_equal(file, "colorspaces.cl");
+}
+
 const host darktable_host = {
     .name = "darktable",
     .refusal = REFUSE_LAUNCH,
@@ -145,4 +151,5 @@ const host darktable_host = {
     .find_objection = find_objection,
     .before_launch = introduce_modules,
     .name_file = name_file,
+    .can_spare = can_spare,
 };

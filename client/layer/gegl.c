@@ -62,7 +62,7 @@ static struct {
 static bool owns(const Dl_info *code, const char **module)
 {
     *module = NULL;
-    return g_str_has_prefix(code_file(code), "libgegl-") || g_str_has_prefix(code_file(code), "gegl-common");
+    return g_str_has_prefix(code_file(code), "libgegl-") || strstr(code->dli_fname, "/gegl-0.");
 }
 
 /* Conversions between pixel formats, FORMAT_to_FORMAT, are no operation's. */

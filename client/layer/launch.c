@@ -17,7 +17,7 @@ static _Thread_local struct {
     const char *culprit; /* NULL if the launch was no module's */
     note_kind cause;
     const char *file;
-    const char *latest; /* the module that has launched since the last clFinish */
+    const char *latest; /* the module that launched last */
 } turn;
 
 static bool is_plugin(const caller *who)
@@ -29,7 +29,7 @@ static void note_refusal(const caller *who, note_kind cause, const char *file)
 {
     if (who->module)
         link_note_run(cause, who, 0, file);
-    if (!is_plugin(who) && turn.latest) /* it goes to the CPU with its blending */
+    if (who->module == darktable_blending && turn.latest) /* it goes to the CPU with its blending */
         link_note_run(cause, &(caller){who->host, turn.latest, who->device}, 0, file);
     turn.is_spoilt = true;
     turn.has_failed_finish = false;
@@ -106,7 +106,6 @@ static cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const s
 static cl_int finish(cl_command_queue queue)
 {
     cl_int status = GUARDED(true, clFinish, queue);
-    turn.latest = NULL;
     if (!turn.is_spoilt || caller_find(NULL, NULL).host->refusal != REFUSE_LAUNCH)
         return status;
     turn.has_failed_finish = true;

@@ -21,6 +21,7 @@ RUN_BY = {
     r"systemd-analyze security --offline=true": ("tests/install/test_install.py", '"security", "--offline=true"'),
     r"cmake -B build -GNinja (-DGPC_TESTS=ON -DGPC_WERROR=ON)": ("run", r"\1"),
     r"sudo cmake --install glow-build": ("tests/adoption/test_third_party_modules.py", 'cmake("--install", build)'),
+    r"gpuctl run -- darktable": ("tests/layer/darktable.py", "through=RUN"),
     r"cmake --build build": ("run", 'cmake --build "$checked"'),
     r"(/usr/bin/python3 -m pytest) .*": ("run", r"\1"),
     r"(scripts/lint) build .*": ("run", r"\1"),

@@ -40,8 +40,8 @@ SETTINGS = {
     "demosaic": demosaic(0),  # PPG, whose CPU and OpenCL code agree
     "lut3d": (3, pack("<512s3i12416x", b"table.cube", 4, 0, 0)),
 }
-# Normal blending at 60% in the module's own colour space, through a feathered and blurred mask on the input's grey.
-BLENDING = pack("<IiIffIiIfIffff4I", 1 | 4, 0, 0x18, 0, 60, 0, 0, 1, 4, 5, 2, 0, 0, 0, 0, 0, 0, 0)
+# Normal blending at 60% in scene-referred RGB, through a feathered and blurred mask on the input's grey.
+BLENDING = pack("<IiIffIiIfIffff3I", 1 | 4, 4, 0x18, 0, 60, 0, 0, 1, 4, 5, 2, 0, 0, 0, 0, 0, 0)
 BLENDING += pack("<4f", 0, 0.1, 0.3, 0.6) + pack("<4f", 0, 0, 1, 1) * 15 + bytes(16 * 4 + 20 + 12)
 
 
@@ -64,7 +64,8 @@ class Export:
         self.kernels = {name: set(re.findall(r"seconds in (\w+)$", part, re.MULTILINE)) for name, part in parts.items()}
 
     def on(self, place, name=None):
-        return {op for photo, runs in self.runs.items() for op, where in runs if where == place and name in (None, photo)}
+        return {op for photo, runs in self.runs.items()
+                for op, where in runs if where == place and name in (None, photo)}
 
     def distance(self, other, name="photo"):
         ours, theirs = self.pictures[name], other.pictures[name]
@@ -106,7 +107,10 @@ class Darktable:
     def _defaults(self, op):
         """Since 4.4, empty parameters stand for the defaults, given the version that the plug-in states."""
         if self.is_old:
-            return self._asked[op]["version"], bytes.fromhex(self._asked[op]["defaults"])
+            defaults = bytes.fromhex(self._asked[op]["defaults"])
+            if op == "denoiseprofile":  # its noise model is left to the camera's profile
+                defaults = defaults[:32] + pack("<6f", *[1e-4] * 3, *[1e-6] * 3) + defaults[56:]
+            return self._asked[op]["version"], defaults
         code = subprocess.check_output(["objdump", "--disassemble=dt_module_mod_version", self.plugins / f"lib{op}.so"])
         return int(re.search(rb"mov.*[$#]0x(\w+)", code)[1], 16), b""
 
@@ -150,11 +154,12 @@ class Darktable:
         """Exports every photo. darktable leaves out a device that is a processor unless it has settings for it."""
         shutil.rmtree(self.exports, ignore_errors=True)
         self.exports.mkdir()
+        home = self.machine.folder / "darktable"
         settings = ["opencl=TRUE", "opencl_checksum=OFF", "dt_cpubenchmark=1", "clplatform_rusticl=TRUE",
                     "clplatform_other=TRUE", f"plugins/darkroom/lut3d/def_path={self.machine.folder}",
                     f"{self.key}=0 0 0 16 16 128 {asynchronous} 0 1.0 0 0.25"]
         return [self.cli, self.photos, self.exports / "$(FILE_NAME)", "--out-ext", "pfm", *size, "--core",
-                "--configdir", self.machine.folder / "darktable", "--cachedir", self.machine.folder / "darktable", "-d", "opencl", "-d", "perf",
+                "--configdir", home, "--cachedir", home, "-d", "opencl", "-d", "perf",
                 *(word for setting in settings for word in ("--conf", setting)), *options]
 
     def export(self, *options, through=RUN, status=0, env=None, **settings):

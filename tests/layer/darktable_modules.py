@@ -10,8 +10,9 @@ from pathlib import Path
 
 plugins = Path(sys.argv[1])
 darktable = ctypes.CDLL(plugins.parent / "libdarktable.so", ctypes.RTLD_GLOBAL)
-words = ["darktable", "--library", ":memory:", "--configdir", "darktable", "--cachedir", "darktable", "--disable-opencl",
-         "--moduledir", str(plugins.parent), "--datadir", "/usr/share/darktable", "--localedir", "/usr/share/locale"]
+words = ["darktable", "--library", ":memory:", "--configdir", "darktable", "--cachedir", "darktable",
+         "--disable-opencl", "--moduledir", str(plugins.parent), "--datadir", "/usr/share/darktable",
+         "--localedir", "/usr/share/locale"]
 assert darktable.dt_init(len(words), (ctypes.c_char_p * (len(words) + 1))(*map(str.encode, words)), 0, 1, None) == 0
 develop = ctypes.create_string_buffer(1 << 20)
 darktable.dt_dev_init(develop, 0)

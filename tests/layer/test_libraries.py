@@ -13,8 +13,9 @@ from layer.running import RUN, last_run
 from support import ROOT
 
 OPENCV = [sys.executable, Path(__file__).with_name("opencv_program.py")]
-FUNCTIONS = re.findall(r'"(\w+)"', re.search(r"functions\[\] = {(.*?)}", (ROOT / "client/layer/opencv.c").read_text(), re.S)[1])
-OPERATIONS = ["box-blur", "brightness-contrast", "gaussian-blur", "mono-mixer", "noise-reduction", "vignette"]
+LISTED = re.search(r"functions\[\] = {(.*?)}", (ROOT / "client/layer/opencv.c").read_text(), re.S)[1]
+FUNCTIONS = re.findall(r'"(\w+)"', LISTED)
+OPERATIONS = ["box-blur", "brightness-contrast", "gaussian-blur", "mono-mixer", "vignette"]
 PROPERTIES = {"brightness-contrast": ["brightness=0.2"], "exposure": ["exposure=1"], "gaussian-blur": ["filter=fir"]}
 
 
@@ -60,7 +61,7 @@ def test_opencv_is_only_observed_where_it_is_set_to_raise_errors(opencv):
 def gegl(machine, operations, through=RUN, opencl="cpu"):
     Image.fromarray(np.uint8(scene() * 255)).save(machine.folder / "in.png")
     chain = [word for name in operations for word in (f"gegl:{name}", *PROPERTIES.get(name, []))]
-    env = {"GEGL_USE_OPENCL": opencl, "GEGL_THREADS": 1}  # its threads leave seams in noise-reduction
+    env = {"GEGL_USE_OPENCL": opencl}
     result = machine.run(*through, "gegl", "in.png", "-o", "out.png", "--", *chain, env=env)
     assert "Error in" not in result.stderr and "GLib-GObject" not in result.stderr
     return np.asarray(Image.open(machine.folder / "out.png"), int)

@@ -83,7 +83,8 @@ def test_a_new_driver_brings_a_reminder_or_ends_the_rule(make_machine):
     faults.pose(driver="pocl", driver_version="99.0")
     status = machine.gpuctl_json("status")
     assert [rule["module"] for rule in status["review"]] == [rule["module"] for rule in status["rules"]] == ["velvia"]
-    assert all(part in words(machine.gpuctl("status").stdout) for part in ("99.0", "only trying", "gpuctl enable velvia"))
+    text = words(machine.gpuctl("status").stdout)
+    assert all(part in text for part in ("99.0", "only trying", "gpuctl enable velvia"))
 
 
 def test_completion_offers_darktables_modules_and_programs(machine):

@@ -106,7 +106,8 @@ def test_monitor_shows_a_programs_modules(pocl_machine, service):
         pocl_machine.run(*RUN, *PLAIN)
         seen = json.loads(monitor.stdout.readline())
     assert (seen["kind"], seen["program"]) == ("program", "python3")
-    assert [(node["module"], node["device"], node["reason"]) for node in seen["nodes"]] == [("count_up", "pocl-0", None)]
+    [node] = seen["nodes"]
+    assert (node["module"], node["device"], node["reason"]) == ("count_up", "pocl-0", None)
 
 
 def test_a_broker_that_the_program_starts_keeps_other_layers_but_not_ours(pocl_machine):
@@ -115,7 +116,8 @@ def test_a_broker_that_the_program_starts_keeps_other_layers_but_not_ours(pocl_m
                "assert library.gpc_connect(ctypes.byref(client)) == 0; print(flush=True); sys.stdin.read()")
     [library] = BUILD.glob("lib*/**/libgpucompute.so")
     runtime = [line.split()[2] for line in pocl_machine.run("ldd", library).stdout.splitlines() if "libasan" in line]
-    command = ["env", "MARK=heir", f"LD_PRELOAD={''.join(runtime)}", "LSAN_OPTIONS=detect_leaks=0", sys.executable, "-c"]
+    command = ["env", "MARK=heir", f"LD_PRELOAD={''.join(runtime)}", "LSAN_OPTIONS=detect_leaks=0",
+               sys.executable, "-c"]
     with pocl_machine.spawn(*RUN, *command, program, library, env=other, stdin=subprocess.PIPE,
                             stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"\n"

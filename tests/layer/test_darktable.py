@@ -1,0 +1,154 @@
+"""An unmodified darktable under `gpuctl run`. Each start of it on rusticl takes seconds, so CI has only a few."""
+import signal
+
+import pytest
+
+from layer.darktable import CLOSE, PREFIXES, Darktable, Export
+from layer.running import Running, last_run, mishap, words
+from support import Machine
+
+full = pytest.mark.full
+EDITS = "hazeremoval", "liquify", "exposure", "velvia"
+
+
+@pytest.fixture(scope="module", params=[PREFIXES[0], *(pytest.param(prefix, marks=full) for prefix in PREFIXES[1:])])
+def installed(request, tmp_path_factory):
+    with Machine(tmp_path_factory.mktemp("darktable"), drivers=["rusticl"]) as machine:
+        darktable = Darktable(machine, request.param)
+        darktable.add_photo(*EDITS, blended=["exposure"])
+        darktable.add_photo("hazeremoval", "exposure", "velvia", name="unwarped", blended=["exposure"])
+        darktable.on_cpu = darktable.export_on_cpu()
+        yield darktable
+
+
+@pytest.fixture
+def darktable(installed):
+    """With one photo. liquify's OpenCL code is far from its CPU code on rusticl, so only its own test has it."""
+    installed.keep_photos(["unwarped"])
+    installed.machine.gpuctl("enable", "all")
+    (installed.machine.state / "programs.json").unlink(missing_ok=True)
+    return installed
+
+
+def assert_right(darktable, export, on_cpu, name="unwarped"):
+    assert export.on("CPU", name) == set(on_cpu) and {"colorin", "colorout"} <= export.on("GPU", name) | set(on_cpu)
+    assert export.distance(darktable.on_cpu, name) < CLOSE
+
+
+@pytest.mark.parametrize("disabled", [["Haze Removal", "liquify", "velvia"], pytest.param(["liquify"], marks=full)])
+def test_disabled_modules_run_on_the_cpu_and_the_rest_stay(darktable, disabled):
+    machine = darktable.machine
+    names = [machine.gpuctl_json("disable", typed)["module"] for typed in disabled]
+    darktable.keep_photos(["photo"])
+    export = darktable.export()
+    assert export.on("CPU") == set(names) and "gpuctl:" not in export.stderr
+    if "hazeremoval" in names:
+        assert_right(darktable, export, names, "photo")
+    assert (last_run(machine, "liquify")["device"], last_run(machine, "liquify")["reason"]) == ("cpu", "rule")
+    assert last_run(machine, "demosaic_ppg")["device"] == last_run(machine, "blendop")["device"] == "rusticl-0"
+    assert "In darktable-cli it last ran on rusticl-0" in words(machine.gpuctl("why", "white balance").stdout)
+
+
+@pytest.mark.parametrize("file, lost", [
+    ("blendop", ["exposure"]),
+    pytest.param("bilateral", [], marks=full),
+    pytest.param("demosaic_ppg", ["demosaic"], marks=full),
+    pytest.param("basic", ["rawprepare", "temperature", "highlights", "exposure", "colorin", "colorout"], marks=full)])
+def test_a_file_that_does_not_build_costs_only_its_modules(darktable, file, lost):
+    machine = darktable.machine
+    export = darktable.export(*darktable.break_kernels(f"{file}.cl"))
+    assert set(lost) <= export.on("CPU") and "velvia" in export.on("GPU")
+    assert export.distance(darktable.on_cpu, "unwarped") < CLOSE
+    assert f"{file}.cl does not build on rusticl-0" in export.stderr
+    for name in file, f"{file}.cl", *lost[:1]:
+        assert "use of undeclared identifier 'no_such_name'" in machine.gpuctl("log", name).stdout
+    assert all(last_run(machine, name)["reason"] == "build-failed" for name in lost[:1])
+
+
+@full
+def test_darktable_is_left_to_give_up_opencl_if_its_colour_conversions_do_not_build(darktable):
+    export = darktable.export(*darktable.break_kernels("colorspaces.cl"))
+    assert export.on("GPU") == set() and export.distance(darktable.on_cpu, "unwarped") == 0
+    assert "no_such_name" in darktable.machine.gpuctl("log", "colorspaces").stdout
+
+
+@full
+def test_a_file_that_builds_again_is_used_and_forgotten(darktable):
+    darktable.export(*darktable.break_kernels("blendop.cl"))
+    assert_right(darktable, darktable.export(*darktable.break_kernels()), [])
+    assert "no_such_name" not in darktable.machine.gpuctl("log", "blendop").stdout
+
+
+@full
+def test_a_failed_build_is_contained_on_a_gpu_that_darktable_sees_for_the_first_time(darktable):
+    command = darktable.command(*darktable.break_kernels("blendop.cl"))
+    at = next(index for index, word in enumerate(command) if str(word).startswith(darktable.key))
+    command[at] = "opencl=TRUE"
+    (darktable.machine.folder / "darktable/darktablerc").unlink(missing_ok=True)
+    result = darktable.machine.gpuctl("run", "--", *command, env=mishap(pose_as_gpu=1), timeout=3600)
+    assert_right(darktable, Export(darktable, result), ["exposure"])
+
+
+@pytest.mark.parametrize("service", [False, pytest.param(True, marks=full)])
+def test_a_rule_holds_and_ends_while_darktable_runs_even_in_the_midst_of_a_module(darktable, service):
+    """The first photo meets the rule after haze removal's first kernel, and the second meets no rule."""
+    machine = darktable.machine
+    started = machine.start_service() if service else None
+    darktable.add_photo("hazeremoval", "exposure", "velvia", name="zsecond", blended=["exposure"])
+    running = Running(machine, *darktable.command(), env=mishap(hold_at="@(hazeremoval_trans*|colorout)"))
+    with running.held(again=True):
+        running.switch("disable", "hazeremoval")
+        running.switch("disable", "velvia")
+    with running.held():
+        running.switch("enable", "hazeremoval")
+        running.switch("enable", "velvia")
+    export = Export(darktable, running.wait())
+    if started:
+        started.stop()
+        machine.env["GPUCOMPUTE_BUS"] = "private"
+    assert [export.on("CPU", name) for name in export.runs] == [{"hazeremoval", "velvia"}, set()]
+    for picture in export.pictures.values():
+        assert abs(picture - darktable.on_cpu.pictures["unwarped"]).max() < CLOSE
+
+
+@full
+def test_disabling_blending_moves_only_blended_modules(darktable):
+    darktable.machine.gpuctl("disable", "blendop")
+    assert_right(darktable, darktable.export(), ["exposure"])
+    assert "blendop is disabled" in last_run(darktable.machine, "exposure")["detail"]
+
+
+@full
+def test_a_rule_for_another_device_does_not_hold(darktable):
+    machine = darktable.machine
+    both = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors"}
+    machine.gpuctl("disable", "velvia", "--device", "pocl", env=both)
+    machine.gpuctl("disable", "exposure", "--device", "rusticl")
+    assert_right(darktable, darktable.export(), ["exposure"])
+
+
+def test_the_asynchronous_mode_is_only_observed(darktable):
+    darktable.machine.gpuctl("disable", "hazeremoval")
+    export = darktable.export(asynchronous=1)
+    assert_right(darktable, export, [])
+    assert "darktable is only observed" in export.stderr and darktable.key in export.stderr
+    assert "asynchronous" in last_run(darktable.machine, "hazeremoval")["detail"]
+
+
+@full
+def test_a_crash_in_the_driver_is_laid_to_its_module_and_the_offered_rule_cures_it(darktable):
+    env = mishap(crash_in="velvia")
+    stderr = darktable.export(env=env, status=-signal.SIGSEGV).stderr
+    assert "darktable-cli died in the driver's clFinish, in the module velvia on rusticl-0" in stderr
+    assert "`gpuctl disable velvia`" in stderr and last_run(darktable.machine, "velvia")["reason"] == "crashed"
+    darktable.machine.gpuctl("disable", "velvia")
+    assert_right(darktable, darktable.export(env=env), ["velvia"])
+
+
+@full
+def test_so_is_a_crash_of_the_compiler(darktable):
+    options, env = darktable.break_kernels("extended.cl"), mishap(crash_building="no_such_name")
+    stderr = darktable.export(*options, env=env, status=-signal.SIGSEGV).stderr
+    assert "building extended.cl on rusticl-0" in stderr and "`gpuctl disable extended`" in stderr
+    darktable.machine.gpuctl("disable", "extended")
+    assert_right(darktable, darktable.export(*options, env=env), ["velvia"])
