@@ -50,7 +50,8 @@ struct broker {
     store *system_rules, *verdicts, *history;
     store *costs; /* timing.c; opened when first needed */
     uint64_t costs_due;
-    int marker_lock; /* marker.c */
+    GPtrArray *gpu_figures; /* of earlier brokers, for the time before the devices are known */
+    int marker_lock;        /* marker.c */
     int64_t marker_byte;
     GHashTable *reminders; /* review.c: for each rule, the occasion on which it was last logged */
 

@@ -7,6 +7,8 @@
 #include "broker/survey.h"
 #include "broker/timing.h"
 
+static const double TERSE_MS = 0.5;
+
 wish_kind placement_wish(const char *wish)
 {
     static const char *const words[] = {[WISH_AUTO] = "auto", [WISH_CPU] = "cpu", [WISH_OPENCL] = "opencl"};
@@ -112,6 +114,9 @@ static void compare(placement *plan)
     const char *id = plan->options[made->first]->id, *other_id = plan->options[rival]->id;
     if (isinf(other))
         g_snprintf(plan->comparison, sizeof plan->comparison, "%s has yet to be timed", other_id);
+    else if (isinf(own))
+        g_snprintf(plan->comparison, sizeof plan->comparison, "%s has yet to be timed, against %.3g ms on %s", id,
+                   other, other_id);
     else if (own > other)
         g_snprintf(plan->comparison, sizeof plan->comparison, "%s is being timed against %.3g ms on %s", id, other,
                    other_id);
@@ -130,8 +135,11 @@ static void go_by_time(placement *plan, job *subject)
     plan->slower = (obstacle){.reason = REASON_SLOWER, .message = "the job is shared between two devices"};
     if (plan->is_timed) {
         choice_make(&plan->choice, timing_load(subject));
-        compare(plan);
-        plan->slower.message = plan->comparison;
+        /* Figures that change with each run would make every repeat send its whole report. Explain has no id. */
+        bool is_terse = subject->id && plan->choice.first == 0 && !plan->choice.is_trial && plan->choice.ms < TERSE_MS;
+        if (!is_terse)
+            compare(plan);
+        plan->slower.message = is_terse ? "cpu takes under half a millisecond" : plan->comparison;
     }
 
     const device *chosen = plan->is_timed ? plan->options[plan->choice.first] : subject->pinned;

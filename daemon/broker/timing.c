@@ -97,11 +97,15 @@ void timing_note_opening(device *opened, double ms)
 
 static bool a_gpu_has_run(broker *owner, const load *work)
 {
-    JSON_EACH_VALUE (ledger_of(owner), entry) {
-        g_autoptr(figures) table = json_flag(entry, "automatic") ? figures_read(entry) : NULL;
-        if (table && forecast_time(work, &(venue){.own = table}).samples > 0)
-            return true;
+    if (!owner->gpu_figures) {
+        owner->gpu_figures = g_ptr_array_new();
+        JSON_EACH_VALUE (ledger_of(owner), entry)
+            if (json_flag(entry, "automatic"))
+                g_ptr_array_add(owner->gpu_figures, figures_read(entry));
     }
+    for (guint i = 0; i < owner->gpu_figures->len; i++)
+        if (forecast_time(work, &(venue){.own = owner->gpu_figures->pdata[i]}).samples > 0)
+            return true;
     return false;
 }
 

@@ -8,8 +8,8 @@ enum {
     LEAST_SPLIT_MS = 8,
 };
 
-static const double TRIAL_ALLOWANCE = 0.02;    /* of the jobs' time, for each way that loses */
-static const double DOUBTFUL_ALLOWANCE = 0.03; /* while its figure rests on few samples */
+static const double TRIAL_ALLOWANCE = 0.01;    /* of the jobs' time, for each way that loses */
+static const double DOUBTFUL_ALLOWANCE = 0.02; /* while its figure rests on few samples */
 static const double BAND_SHARE = 1.0 / 16;
 static const double SPLIT_PROMISE = 0.8, SPLIT_GAIN = 0.95; /* of the quickest single time: ideally, and as measured */
 

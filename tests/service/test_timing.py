@@ -45,13 +45,14 @@ def test_a_slow_gpu_is_tried_twice_and_then_passed_over_until_its_driver_changes
     stage.faults.add("delay", at="kernel", kernel="pack", ms=500)
     nodes = [run(stage, "exposure")["nodes"][0] for _ in range(6)]
     assert [node["reason"] or node["device"] for node in nodes] == [DEVICE] * 2 + ["slower"] * 4
-    assert f"ms on {DEVICE}" in nodes[-1]["detail"] and stage.client.devices()[1]["fallbacks"] == 0
+    assert "cpu" in nodes[-1]["detail"] and stage.client.devices()[1]["fallbacks"] == 0
     assert devices_of(run(stage, "exposure", strict=True)) == devices_of(run(stage, "exposure", device="opencl"))
 
     stage.restart()
     assert run(stage, "exposure")["nodes"][0]["reason"] == "slower"
     why = stage.machine.gpuctl_json("why", "exposure")
     assert (why["now"]["device"], why["now"]["reason"]) == ("cpu", "slower")
+    assert f"ms on {DEVICE}" in why["now"]["detail"]
     [on_cpu], [on_gpu] = (cell["times"] for cell in why["devices"])
     assert on_cpu["pixels"] == on_gpu["pixels"] == 61 * 83 and on_cpu["ms"] < 500 <= on_gpu["ms"]
     assert f"MP take {on_gpu['ms']:.3g} ms" in stage.machine.gpuctl("why", "exposure").stdout

@@ -157,7 +157,7 @@ TEST(a_device_that_was_busy_is_left_and_later_found_again)
     regret(load_of(7, 1), FIGURE_SAMPLES + 1);
     assert_int_equal(machine.last.first, 0);
     machine.truths[1].ms_per_megapixel = 3;
-    regret(load_of(7, 1), 110);
+    regret(load_of(7, 1), 210);
     assert_true(regret(load_of(7, 1), 500) < 1.03);
 }
 
