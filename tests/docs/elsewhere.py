@@ -6,6 +6,7 @@ GUEST = "tests/guest/checks"
 # The command's pattern: the test's file, and the words there that run it. A group of the pattern may stand in them.
 RUN_BY = {
     r"\./run( test)?( \[PHOTO\])?": ("tests/newcomer/run", "readme_commands"),
+    r"\./run bench( .*)?": ("tests/bench/test_benchmark.py", "bench/compare.py"),
     r"\./run test --full": ("run", "== --full"),
     r"(sudo )?\./run install": (GUEST, "./run install"),
     r"sudo \./run uninstall": (GUEST, "/run uninstall"),

@@ -1,4 +1,5 @@
 """Every command in the docs works, and every link leads somewhere."""
+import os
 import re
 import signal
 import subprocess
@@ -14,7 +15,10 @@ SPANS = sorted({span for page in PAGES for span in spans(page)})
 COMMANDS = sorted({*SPANS, *(line for page in PAGES for line in block_lines(page))})
 
 # They time things, or compile every module.
-SLOW = re.compile(r"^(bench/|\./run bench|gpuctl (doctor|verify|cache warm|bench( --device D)?)$)")
+SLOW = re.compile(r"^(bench/|gpuctl (doctor|verify|cache warm)$)")
+# What keeps a benchmark short, after its documented arguments.
+SHORTER = {"gpuctl bench": "--size 64x64 -m exposure", "bench/apply.py": "cold --runs 1",
+           "bench/detection.py": "--size 600x400 --trials 1 --runs 1 exposure"}
 # These only name a command, which would need an argument.
 MENTION = re.compile(r"gpuctl (apply|compare|disable|enable|why|log|run|cache)( --[a-z-]+)?")
 
@@ -73,7 +77,13 @@ def test_a_command_in_the_text_works(reader, span):
     else:
         if span.startswith("gpuctl jobs"):
             machine.start_service()
-        reader.types(filled_in(span), timeout=3600)
+        shorter = [words for start, words in SHORTER.items() if span.startswith(start)]
+        reader.types(" ".join([filled_in(span), *shorter]), timeout=3600)
+
+
+def test_the_scripts_that_only_the_full_run_waits_for_exist_and_are_executable():
+    scripts = {command.split()[0] for command in COMMANDS if command.startswith("bench/")}
+    assert scripts and [script for script in scripts if not os.access(ROOT / script, os.X_OK)] == []
 
 
 @pytest.mark.parametrize("command", list(filter(runner_of, COMMANDS)))
