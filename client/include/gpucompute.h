@@ -224,7 +224,7 @@ typedef void (*gpc_done_callback)(gpc_job *job, int result, void *userdata);
 typedef void (*gpc_progress_callback)(gpc_job *job, double fraction, void *userdata);
 
 /* Starts the job. If this returns 0 the job ends exactly once: in a call of `done`, or in gpc_job_wait().
- * `done` may be NULL if you will wait. */
+ * `done` may be NULL if you will wait. A fault in the job may show here or only at its end. */
 int gpc_job_submit(gpc_job *job, gpc_image *input, gpc_image *output, gpc_done_callback done, void *userdata);
 
 /* Blocks until a submitted job has ended, and returns its result instead of passing it to `done`. */

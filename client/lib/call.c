@@ -156,12 +156,11 @@ int call_briefly(gpc_client *client, call *request)
     return take_answer(client, request, reply);
 }
 
-int call_with_id(gpc_client *client, const char *member, uint64_t id, sd_bus_slot **slot,
-                 sd_bus_message_handler_t on_answer, void *data)
+int call_later(gpc_client *client, const call *request, sd_bus_slot **slot, sd_bus_message_handler_t on_answer,
+               void *data)
 {
     CLEANUP(sd_bus_message_unrefp) sd_bus_message *message = NULL;
-    const call request = {COMPUTE, member, .arguments = {{"t", .number = (int64_t)id}}};
-    int result = client->link.bus ? compose(client, &request, &message) : -ENOTCONN;
+    int result = client->link.bus ? compose(client, request, &message) : -ENOTCONN;
     if (result >= 0)
         result = sd_bus_call_async(client->link.bus, slot, message, on_answer, data, UINT64_MAX);
     if (result >= 0)
@@ -171,9 +170,15 @@ int call_with_id(gpc_client *client, const char *member, uint64_t id, sd_bus_slo
     return result;
 }
 
+call call_with_id(const char *member, uint64_t id)
+{
+    return (call){COMPUTE, member, .arguments = {{"t", .number = (int64_t)id}}};
+}
+
 void call_and_forget(gpc_client *client, const char *member, uint64_t id)
 {
-    call_with_id(client, member, id, NULL, NULL, NULL);
+    const call request = call_with_id(member, id);
+    call_later(client, &request, NULL, NULL, NULL);
 }
 
 int call_for_info(gpc_client *client, call *request, gpc_info **answer)

@@ -26,10 +26,11 @@ typedef struct {
 int call_and_wait(gpc_client *client, void *request);
 /* The same, but it keeps the lock, so nothing changes meanwhile. For methods that the broker answers at once. */
 int call_briefly(gpc_client *client, call *request);
-/* Under the lock: sends a method of Compute1 with one id, and does not wait. It sets no message for gpc_error(). */
-int call_with_id(gpc_client *client, const char *member, uint64_t id, sd_bus_slot **slot,
-                 sd_bus_message_handler_t on_answer, void *data);
-/* The same, and wants no answer. Without a connection it does nothing. */
+/* Under the lock: sends it and does not wait. It sets no message for gpc_error(). */
+int call_later(gpc_client *client, const call *request, sd_bus_slot **slot, sd_bus_message_handler_t on_answer,
+               void *data);
+/* A method of Compute1 with one id. The second sends it and wants no answer; without a connection it does nothing. */
+call call_with_id(const char *member, uint64_t id);
 void call_and_forget(gpc_client *client, const char *member, uint64_t id);
 
 /* Takes the lock, connects, calls, and hands over the answer unless `answer` is NULL. */

@@ -56,7 +56,7 @@ struct gpc_client {
     unsigned generation;      /* counts connections that ended */
     json_object *passed_over; /* why `auto` could not use services that are installed */
     struct ticket_list open, due;
-    unsigned repeats; /* among the open ones */
+    unsigned answers; /* that open tickets have yet to get */
     watcher watch;
 };
 

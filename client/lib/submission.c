@@ -14,6 +14,7 @@ typedef struct {
     const char *member;
     const gpc_image *input, *output;
     const ticket *stale; /* the run that this one replaces */
+    bool is_pipelined;   /* the job has run well before, and others are open: waiting for its id would starve them */
 } submission;
 
 static call call_with_job(const char *member, const gpc_job *job)
@@ -36,7 +37,8 @@ static int send_submission(gpc_client *client, void *data)
     bool replaces = self->stale && self->stale->state == TICKET_OPEN;
     submitted *last = &self->job->last;
     bool is_same = self->output && !replaces && submitted_is_same(client, last, description);
-    if (is_same && last->report && ticket_repeat(client, &self->job->run, last->kept_id))
+    call repeat = call_with_id("Repeat", last->kept_id);
+    if (is_same && last->report && ticket_send_ahead(client, &self->job->run, &repeat, last->kept_id))
         return 0;
 
     bool keeps = is_same && !last->kept_id;
@@ -45,6 +47,8 @@ static int send_submission(gpc_client *client, void *data)
     if (replaces)
         json_set_integer(description, "replaces", (int64_t)self->stale->id);
     call request = call_with_job(self->member, self->job);
+    if (self->is_pipelined && !keeps && ticket_send_ahead(client, &self->job->run, &request, 0))
+        return 0;
     request.ticket = &self->job->run;
     result = call_and_wait(client, &request);
     json_object_object_del(description, keeps ? "keep" : "replaces");
@@ -63,20 +67,21 @@ static int start(submission *self)
     /* A repeat waits for no answer, so it would not notice that the service went away while all was quiet. */
     if (job->last.report && TAILQ_EMPTY(&job->client->open) && !client_is_inherited(job->client))
         loop_read(job->client);
+    self->is_pipelined = self->output && !self->stale && job->run.report && !TAILQ_EMPTY(&job->client->open);
     return ticket_start(job->client, &job->run, send_submission, self);
 }
 
 int gpc_job_run(gpc_job *job, gpc_image *input, gpc_image *output)
 {
     HOLD_LOCK(job->client);
-    int result = start(&(submission){job, "Submit", input, output, NULL});
+    int result = start(&(submission){job, "Submit", input, .output = output});
     return result < 0 ? result : ticket_wait(job->client, &job->run);
 }
 
 int gpc_job_submit(gpc_job *job, gpc_image *input, gpc_image *output, gpc_done_callback done, void *userdata)
 {
     HOLD_LOCK(job->client);
-    int result = start(&(submission){job, "Submit", input, output, NULL});
+    int result = start(&(submission){job, "Submit", input, .output = output});
     if (result == 0)
         ticket_call_back(job->client, &job->run, done, userdata);
     return result;
@@ -87,7 +92,7 @@ int gpc_job_replace(gpc_job *job, gpc_image *input, gpc_image *output, gpc_done_
     HOLD_LOCK(job->client);
     ticket stale = {0};
     ticket_hand_over(job->client, &job->run, &stale);
-    int result = start(&(submission){job, "Submit", input, output, &stale});
+    int result = start(&(submission){job, "Submit", input, output, .stale = &stale});
     if (result == 0) {
         ticket_call_back(job->client, &job->run, done, userdata);
         ticket_forget(job->client, &stale); /* the new run ends after it */
@@ -132,7 +137,7 @@ int gpc_job_analyse(gpc_job *job, gpc_image *input, gpc_statistics **statistics)
 {
     *statistics = NULL;
     HOLD_LOCK(job->client);
-    int result = start(&(submission){job, "Analyse", input, NULL, NULL});
+    int result = start(&(submission){job, "Analyse", .input = input});
     if (result == 0)
         result = ticket_wait(job->client, &job->run);
     if (result < 0)

@@ -6,7 +6,7 @@
 #include "lib/loop.h"
 
 enum {
-    MOST_REPEATS = 64, /* the system bus lets a connection wait for 128 answers */
+    MOST_ANSWERS = 64, /* the system bus lets a connection wait for 128 answers */
 };
 
 void ticket_clear_report(ticket *self)
@@ -30,6 +30,7 @@ int ticket_start(gpc_client *client, ticket *self, int (*send)(gpc_client *clien
 void ticket_open(gpc_client *client, ticket *self, uint64_t id)
 {
     self->id = id;
+    self->has_id = id != 0;
     self->state = TICKET_OPEN;
     TAILQ_INSERT_TAIL(&client->open, self, open_entry);
     if (self->cancelled)
@@ -39,7 +40,7 @@ void ticket_open(gpc_client *client, ticket *self, uint64_t id)
 void ticket_cancel(gpc_client *client, ticket *self)
 {
     self->cancelled = true;
-    if (self->state == TICKET_OPEN)
+    if (self->state == TICKET_OPEN && self->has_id)
         call_and_forget(client, "Cancel", self->id);
 }
 
@@ -67,18 +68,23 @@ void ticket_call_back(gpc_client *client, ticket *self, gpc_done_callback done, 
         make_due(client, self);
 }
 
+static void drop_answer(gpc_client *client, ticket *self)
+{
+    client->answers -= self->answer != NULL;
+    self->answer = sd_bus_slot_unref(self->answer);
+}
+
 static void unlist(gpc_client *client, ticket *self)
 {
     TAILQ_REMOVE(&client->open, self, open_entry);
-    client->repeats -= self->repeat != NULL;
-    self->repeat = sd_bus_slot_unref(self->repeat);
+    drop_answer(client, self);
 }
 
 static void end(gpc_client *client, ticket *self)
 {
     unlist(client, self);
     self->state = TICKET_ENDED;
-    self->ended = true;
+    self->ended = self->has_id = true;
     make_due(client, self);
 }
 
@@ -120,13 +126,17 @@ void ticket_forget(gpc_client *client, ticket *self)
 
 void ticket_hand_over(gpc_client *client, ticket *self, ticket *heir)
 {
+    self->done = NULL;
+    clear_due(client, self);
+    if (self->state == TICKET_OPEN && !client_is_inherited(client))
+        loop_wait(client, &self->has_id);
     if (self->state == TICKET_OPEN)
         ticket_open(client, heir, self->id);
-    if (self->repeat) {
+    if (self->answer) {
         heir->job = self->job;
-        heir->repeat = self->repeat;
-        self->repeat = NULL;
-        sd_bus_slot_set_userdata(heir->repeat, heir);
+        heir->answer = self->answer;
+        self->answer = NULL;
+        sd_bus_slot_set_userdata(heir->answer, heir);
     }
     ticket_forget(client, self);
 }
@@ -155,24 +165,32 @@ static void finish(gpc_client *client, ticket *self, sd_bus_message *signal)
     end(client, self);
 }
 
-static int on_repeated(sd_bus_message *reply, void *data, sd_bus_error *unused)
+static int on_answer(sd_bus_message *reply, void *data, sd_bus_error *unused)
 {
     (void)unused;
     ticket *self = data;
+    gpc_client *client = self->job->client;
     const sd_bus_error *error = sd_bus_message_get_error(reply);
+    if (!error && !self->has_id && sd_bus_message_read(reply, "t", &self->id) > 0) {
+        self->has_id = true;
+        drop_answer(client, self);
+        if (self->cancelled)
+            ticket_cancel(client, self);
+        return 1;
+    }
     if (error)
         call_failure(error->name, error->message ? error->message : error->name, &self->why);
     else if (!(self->report = submitted_read_report(&self->job->last, reply)))
         fail(&self->why, ERROR_FAILED, "cannot read the job's report");
-    end(self->job->client, self);
+    end(client, self);
     return 1;
 }
 
-bool ticket_repeat(gpc_client *client, ticket *self, uint64_t id)
+bool ticket_send_ahead(gpc_client *client, ticket *self, const call *request, uint64_t id)
 {
-    if (client->repeats == MOST_REPEATS || call_with_id(client, "Repeat", id, &self->repeat, on_repeated, self) < 0)
+    if (client->answers == MOST_ANSWERS || call_later(client, request, &self->answer, on_answer, self) < 0)
         return false;
-    client->repeats++;
+    client->answers++;
     ticket_open(client, self, id);
     return true;
 }

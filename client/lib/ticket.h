@@ -2,7 +2,7 @@
  * lock. */
 #pragma once
 
-#include "lib/client.h"
+#include "lib/call.h"
 
 typedef enum {
     TICKET_IDLE,
@@ -15,7 +15,8 @@ typedef struct ticket {
     TAILQ_ENTRY(ticket) open_entry, due_entry;
     ticket_state state;
     uint64_t id;
-    sd_bus_slot *repeat; /* the call whose answer is the end, in place of the signal */
+    bool has_id;         /* or has ended without one */
+    sd_bus_slot *answer; /* that nobody waits for: the id, or after Repeat the end */
     bool cancelled;
     bool ended;
     json_object *report; /* of a success; the owner's to free */
@@ -33,8 +34,9 @@ typedef struct ticket {
 /* Connects, and calls `send`, which makes a call that names this ticket. */
 int ticket_start(gpc_client *client, ticket *self, int (*send)(gpc_client *client, void *data), void *data);
 void ticket_open(gpc_client *client, ticket *self, uint64_t id);
-/* Opens it by calling Repeat, without waiting for anything. False if it must be submitted instead. */
-bool ticket_repeat(gpc_client *client, ticket *self, uint64_t id);
+/* Opens it without waiting for anything: by a Repeat of `id`, or with 0 by a Submit, whose refusal is then its end.
+ * False if the caller must submit it and wait. */
+bool ticket_send_ahead(gpc_client *client, ticket *self, const call *request, uint64_t id);
 void ticket_cancel(gpc_client *client, ticket *self);
 /* Has gpc_dispatch() report the progress and the end of a ticket that has been started. */
 void ticket_call_back(gpc_client *client, ticket *self, gpc_done_callback done, void *userdata);

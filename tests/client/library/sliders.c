@@ -25,3 +25,30 @@ SCENARIO(a_replacement_that_is_refused_still_ends_the_stale_run)
     OK(gpc_dispatch(client));
     CHECK(gpc_info_number(status, "jobs") == 0 && noted.calls == 0);
 }
+
+SCENARIO(a_job_submitted_beside_others_can_be_refused_cancelled_and_replaced)
+{
+    AUTO(image) *in = pattern(8, 8, 0), *out = blank(8, 8), *large = blank(2000, 2000), *result = blank(2000, 2000);
+    AUTO(job) *other = slow_job(), *job = job_of("exposure", NULL);
+    ending noted = {0};
+    OK(gpc_job_run(job, in, out));
+    OK(gpc_job_submit(other, large, result, NULL, NULL));
+
+    OK(gpc_job_submit(job, in, in, note_ending, &noted));
+    dispatch_until(&noted.calls, 1);
+    CHECK(noted.result == -EINVAL && strstr(gpc_error(client), "overlaps"));
+
+    OK(gpc_job_run(job, in, out));
+    OK(gpc_job_set_parameters(job, 1, "ev=1"));
+    OK(gpc_job_submit(job, in, out, note_ending, &noted));
+    OK(gpc_job_set_parameters(job, 1, "ev=2"));
+    OK(gpc_job_replace(job, in, out, note_ending, &noted));
+    dispatch_until(&noted.calls, 2);
+    CHECK(noted.calls == 2 && noted.result == 0 && is_scaled(out, in, 4));
+
+    AUTO(job) *second = slow_job();
+    OK(gpc_job_run(second, in, out));
+    OK(gpc_job_submit(second, large, result, NULL, NULL));
+    OK(gpc_job_cancel(second));
+    FAILS(gpc_job_wait(second), ECANCELED, "cancelled");
+}
