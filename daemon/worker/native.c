@@ -6,7 +6,7 @@
 #include "worker/stream.h"
 
 enum {
-    STRIP_WIDTH = 512,             /* a few rows of a few planes fit the second cache */
+    STRIP_WIDTH = 1024,            /* a few rows of a few planes fit the second cache */
     ROW_BY_ROW_STRIP_WIDTH = 2048, /* where no rows are kept, long runs suit main memory best */
     STRIP_MULTIPLE = 64,           /* keeps every strip's rows aligned alike */
     MIN_BAND_HEIGHT = 16,
@@ -15,6 +15,10 @@ enum {
     TILES_PER_THREAD = 8,
     MIN_PARALLEL_COST = 1 << 18, /* samples; waking a thread takes as long as fewer */
 };
+
+/* Threads that share each step of a tile compute no margin twice, but wait for each other and use the cache less well.
+ */
+static const double team_overhead = 1.3;
 
 /* The time until the last of `threads` is done, in pixels computed. */
 static double makespan(gpc_rect area, int halo_x, int halo_y, int strips, int bands, int threads)
@@ -59,6 +63,13 @@ static grid choose_tiles(const native_run *run, int halo_x, int halo_y, int thre
     return (grid){run->area, MIN(strip_width, limit), MIN(MIN(divide_up(height, bands), tallest), limit)};
 }
 
+/* Of the tile in the middle, margins included. */
+static double tile_cost(demand *survey, const native_run *run, grid tiles)
+{
+    demand_trace(survey, run->sink, grid_cell(tiles, grid_count(tiles) / 2));
+    return (double)demand_cost(survey);
+}
+
 /* Nodes run interleaved, so each gets the share of the elapsed time that its passes were seen to take. */
 static void charge_nodes(const gpc_plan *plan, const double *shares, double ms)
 {
@@ -67,6 +78,32 @@ static void charge_nodes(const gpc_plan *plan, const double *shares, double ms)
         total += shares[i];
     for (guint i = 0; total > 0 && i < plan->nodes->len; i++)
         plan_node(plan, (int)i)->ms += ms * shares[i] / total;
+}
+
+/* The tiles of a run, which threads take one after the other. */
+typedef struct {
+    const native_run *run;
+    grid tiles;
+    int halo_y;
+    _Atomic int64_t next;
+    atomic_int result;
+    double *shares; /* of the time, by node */
+} tile_queue;
+
+static void work_through(tile_queue *queue, int team)
+{
+    const gpc_plan *plan = queue->run->plan;
+    stream *own = stream_new(queue->run, queue->halo_y, team);
+    for (int64_t tile, count = grid_count(queue->tiles); queue->result == 0 && (tile = queue->next++) < count;) {
+        int r = stream_tile(own, grid_cell(queue->tiles, tile));
+        if (r < 0)
+            queue->result = r;
+        if (queue->run->reports_progress)
+            task_progress(plan->work, plan->progress_from + plan->progress_share * (double)tile / (double)count);
+    }
+#pragma omp critical
+    stream_add_times(own, queue->shares);
+    stream_free(own);
 }
 
 int native_compute(const native_run *run)
@@ -79,29 +116,22 @@ int native_compute(const native_run *run)
     demand_trace(&survey, run->sink, run->area);
     bool parallel = omp_get_level() == 0 && demand_cost(&survey) + rect_area(run->area) >= MIN_PARALLEL_COST;
     int threads = parallel ? omp_get_max_threads() : 1;
-    grid tiles = choose_tiles(run, halo_x, halo_y, threads);
-    int64_t count = grid_count(tiles);
+    grid many = choose_tiles(run, halo_x, halo_y, threads), few = choose_tiles(run, halo_x, halo_y, 1);
+    bool as_team = threads > 1 && halo_y > 0 &&
+                   tile_cost(&survey, run, many) * divide_up(grid_count(many), threads) >
+                       team_overhead * tile_cost(&survey, run, few) * (double)grid_count(few) / threads;
 
     g_autofree double *shares = g_new0(double, plan->nodes->len);
-    _Atomic int64_t next = 0;
-    atomic_int result = 0;
-#pragma omp parallel num_threads(MIN(threads, count)) if (threads > 1)
-    {
-        stream *own = stream_new(run, halo_y);
-        for (int64_t tile; result == 0 && (tile = next++) < count;) {
-            int r = stream_tile(own, grid_cell(tiles, tile));
-            if (r < 0)
-                result = r;
-            if (run->reports_progress)
-                task_progress(plan->work, plan->progress_from + plan->progress_share * (double)tile / (double)count);
-        }
-#pragma omp critical
-        stream_add_times(own, shares);
-        stream_free(own);
+    tile_queue queue = {run, as_team ? few : many, halo_y, .shares = shares};
+    if (as_team) {
+        work_through(&queue, threads);
+    } else {
+#pragma omp parallel num_threads(MIN(threads, grid_count(many))) if (threads > 1)
+        work_through(&queue, 1);
     }
     if (!run->is_check)
         charge_nodes(plan, shares, (double)(g_get_monotonic_time() - start) / 1000);
-    return result;
+    return queue.result;
 }
 
 int native_explain(task *work, int result)

@@ -14,12 +14,15 @@ enum {
     MIN_WIDENED_COLUMNS = 8,
     /* Rows. Tall steps let a pass reuse what it has just read, and short ones keep many passes in the cache. Work
      * without a footprint goes row by row. */
-    TALL_STEP = 8,
+    TALL_STEP = 12,
     SHORT_STEP = 4,
     MAX_STAGES_FOR_TALL_STEPS = 16,
     MAX_CALL_PIXELS = 1 << 20, /* one step before a reduction may be a whole plane, for which no cancel should wait */
-    MIN_STEP_PIXELS = 512,     /* so that narrow tiles do not drown in calls */
-    TIMED_STEP_INTERVAL = 7,   /* reading the clock at every step would show; odd, so that it meets pyramids' phases */
+    MIN_STEP_PIXELS = 512, /* so that narrow tiles do not drown in calls */
+    SHARED_ROWS = 6,       /* that one thread of a team takes at a time */
+    MIN_SHARED_PIXELS = 4096,
+    TEAM_STEP_PIXELS = 1 << 16, /* for each thread; it must be worth waking */
+    TIMED_STEP_INTERVAL = 7,    /* reading the clock at every step would show; odd, so that it meets pyramids' phases */
 };
 
 /* A pass at work on the tile. */
@@ -45,7 +48,7 @@ typedef struct {
 
 struct stream {
     const native_run *run;
-    int halo_y;
+    int halo_y, team;
     demand wanted;
     stage *stages; /* the sink is the last */
     int stage_count, stage_capacity;
@@ -58,31 +61,45 @@ struct stream {
     unsigned float_mode;
 };
 
-stream *stream_new(const native_run *run, int halo_y)
+/* Returns the thread's float mode so far. */
+static unsigned begin_computing(void)
 {
-    stream *self = g_new(stream, 1);
-    *self = (stream){.run = run,
-                     .halo_y = halo_y,
-                     .wanted = demand_new(run->plan, run->given),
-                     .rings = g_new(ring, plan_plane_count(run->plan)),
-                     .times = g_new0(double, run->plan->nodes->len)};
+    unsigned float_mode = 0;
 #ifdef __x86_64__
     /* Subnormal numbers are far below every tolerance, and a hundred times slower. */
     enum {
         FLUSH_SUBNORMALS = 0x8040
     };
-    self->float_mode = _mm_getcsr();
+    float_mode = _mm_getcsr();
     _mm_setcsr(_MM_MASK_MASK | FLUSH_SUBNORMALS);
 #endif
+    return float_mode;
+}
+
+static void end_computing(G_GNUC_UNUSED unsigned float_mode)
+{
+#ifdef __x86_64__
+    _mm_setcsr(float_mode);
+#endif
+    image_publish();
+}
+
+stream *stream_new(const native_run *run, int halo_y, int team)
+{
+    stream *self = g_new(stream, 1);
+    *self = (stream){.run = run,
+                     .halo_y = halo_y,
+                     .team = team,
+                     .wanted = demand_new(run->plan, run->given),
+                     .rings = g_new(ring, plan_plane_count(run->plan)),
+                     .times = g_new0(double, run->plan->nodes->len),
+                     .float_mode = begin_computing()};
     return self;
 }
 
 void stream_free(stream *self)
 {
-#ifdef __x86_64__
-    _mm_setcsr(self->float_mode);
-#endif
-    image_publish();
+    end_computing(self->float_mode);
     demand_clear(&self->wanted);
     g_free(self->stages);
     g_free(self->rings);
@@ -128,6 +145,8 @@ static void list_stages(stream *self, gpc_rect tile)
 
     int spatial_step = self->stage_count <= MAX_STAGES_FOR_TALL_STEPS ? TALL_STEP : SHORT_STEP;
     self->step = MAX(self->halo_y > 0 ? spatial_step : 1, MIN_STEP_PIXELS / rect_width(tile));
+    if (self->team > 1)
+        self->step = self->team * MAX(2 * SHARED_ROWS, TEAM_STEP_PIXELS / rect_width(tile));
     /* Starting above the tile lets early passes fill their readers' rings step by step, through small rings of their
      * own. */
     self->first_step_end = tile.y0 + self->step - divide_up(self->halo_y, self->step) * self->step;
@@ -291,12 +310,10 @@ static int bind_stages(stream *self)
     return 0;
 }
 
-static void run_stage(const stream *self, stage *at)
+static void run_rows(const stream *self, const stage *at, int y0, int y1)
 {
     const pass *running = at->pass;
-    gpc_rect rows = {at->x0, at->next, at->x1, at->until};
-    if (rect_area(rows) > MAX_CALL_PIXELS)
-        rows.y1 = rows.y0 + divide_up(MAX_CALL_PIXELS, rect_width(rows));
+    gpc_rect rows = {at->x0, y0, at->x1, y1};
     if (running->kernel)
         running->kernel->native(&at->planes, running->uniforms, rows);
     for (int i = 0; !running->kernel && i < running->inputs; i++)
@@ -306,7 +323,31 @@ static void run_stage(const stream *self, stage *at)
     if (rect_width(at->window) > rect_width(at->area))
         extend_views(pass_module(self->run->plan, running)->plumbing, at->planes.out, running->outputs, running->width,
                      rows.y0, rows.y1);
-    at->next = rows.y1;
+}
+
+/* The team's threads share the stage's rows. */
+static void share_rows(const stream *self, const stage *at)
+{
+    int share = MAX(SHARED_ROWS, MIN_SHARED_PIXELS / (at->x1 - at->x0));
+#pragma omp parallel num_threads(self->team) if (at->until - at->next > share)
+    {
+        unsigned float_mode = begin_computing();
+#pragma omp for schedule(dynamic) nowait
+        for (int y = at->next; y < at->until; y += share)
+            if (!task_checkpoint(self->run->plan->work))
+                run_rows(self, at, y, MIN(y + share, at->until));
+        end_computing(float_mode);
+    }
+}
+
+static void run_stage(const stream *self, stage *at)
+{
+    int end = self->team > 1 ? at->until : MIN(at->until, at->next + divide_up(MAX_CALL_PIXELS, at->x1 - at->x0));
+    if (self->team > 1)
+        share_rows(self, at);
+    else
+        run_rows(self, at, at->next, end);
+    at->next = end;
 }
 
 static double seconds_now(void)

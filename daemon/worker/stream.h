@@ -1,4 +1,4 @@
-/* One thread's way through a tile.
+/* The way of one thread, or of a team, through a tile.
  *
  * All passes move down the tile together, a few rows at a step, each as far ahead of the sink as its readers need. A
  * plane is a ring of just the rows that are still to be read, so nothing is computed twice down a tile, the working set
@@ -10,7 +10,8 @@
 
 typedef struct stream stream;
 
-stream *stream_new(const native_run *run, int halo_y);
+/* With a `team` of more than one, that many threads share each step. */
+stream *stream_new(const native_run *run, int halo_y, int team);
 void stream_free(stream *self);
 
 /* 0, -ENOMEM or -ECANCELED. */

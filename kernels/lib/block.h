@@ -1,4 +1,4 @@
-/* Weighted sums of rows, for native schedules. Several output rows are made at once, so that they share their loads. */
+/* Weighted sums along and of rows, for native schedules. Outputs are made several at once, to share their loads. */
 #pragma once
 
 #include "vector.h"
@@ -14,6 +14,36 @@ enum {
     BLOCK_WIDTH = BLOCK_VECTORS * LANES,
     BLOCK_BATCH = 4 * BLOCK_ROWS, /* rows whose taps are looked up together */
 };
+
+/* Adds the last `count` of the four taps up to `last`, on both sides. */
+FUNCTION void add_taps_across(vector sums[BLOCK_VECTORS], const float *centre, const float *weights, int last,
+                              const int count)
+{
+    UNROLLED_FOR (int i = 0; i < BLOCK_VECTORS; i++) {
+        const float *left = centre + i * LANES - last, *right = centre + i * LANES + last - 4;
+        UNROLLED_FOR (int back = count - 1; back >= 0; back--)
+            sums[i] += weights[last - back] *
+                       (count < 2 ? vector_load(left + back) + vector_load(right + 4 - back)
+                                  : vector_load_shifted(left, back) + vector_load_shifted(right, 4 - back));
+    }
+}
+
+/* The weights run from the centre outwards. */
+FUNCTION void convolve_line(float *to, const float *from, int width, const float *weights, int radius)
+{
+    for (int x = 0; x < width; x += BLOCK_WIDTH) {
+        vector sums[BLOCK_VECTORS];
+        UNROLLED_FOR (int i = 0; i < BLOCK_VECTORS; i++)
+            sums[i] = weights[0] * vector_load(from + x + i * LANES);
+        for (int last = 4; last <= radius; last += 4)
+            add_taps_across(sums, from + x, weights, last, 4);
+        UNROLLED_FOR (int rest = 1; rest < 4; rest++)
+            if (radius % 4 == rest)
+                add_taps_across(sums, from + x, weights, radius, rest);
+        UNROLLED_FOR (int i = 0; i < BLOCK_VECTORS; i++)
+            vector_store(to + x + i * LANES, sums[i]);
+    }
+}
 
 /* An output row is the sum of the input rows from `top` down, times these. */
 typedef struct {

@@ -7,43 +7,16 @@
 enum {
     MAX_RADIUS = 4096,
     MAX_CONSTANT_RADIUS = 8,
-    ACROSS = 4, /* vectors in flight along a row, to hide the latency of each sum */
-    DOWN = 3,   /* the same for each of two rows */
+    DOWN = 3, /* vectors in flight for each of two rows */
 };
 
 /* Rows this far apart, in sigmas, carry a Gaussian with an aliasing of at most exp(-(pi / spacing)^2 / 2): 1.5e-4. */
 static const double row_spacing = 0.75;
 
-/* Adds the last `count` of the four taps up to `last`, on both sides. */
-FUNCTION void add_taps_across(vector sums[ACROSS], const float *centre, const float *weights, int last, const int count)
-{
-    UNROLLED_FOR (int i = 0; i < ACROSS; i++) {
-        const float *left = centre + i * LANES - last, *right = centre + i * LANES + last - 4;
-        UNROLLED_FOR (int back = count - 1; back >= 0; back--)
-            sums[i] += weights[last - back] *
-                       (count < 2 ? vector_load(left + back) + vector_load(right + 4 - back)
-                                  : vector_load_shifted(left, back) + vector_load_shifted(right, 4 - back));
-    }
-}
-
 FUNCTION void convolve_across(PLANES, const float *weights, int radius, gpc_rect area)
 {
-    for (int y = area.y0; y < area.y1; y++) {
-        const float *from = input_row(k, 0, y);
-        float *to = output_row(k, 0, y);
-        for (int x = area.x0; x < area.x1; x += ACROSS * LANES) {
-            vector sums[ACROSS];
-            UNROLLED_FOR (int i = 0; i < ACROSS; i++)
-                sums[i] = weights[0] * vector_load(from + x + i * LANES);
-            for (int last = 4; last <= radius; last += 4)
-                add_taps_across(sums, from + x, weights, last, 4);
-            UNROLLED_FOR (int rest = 1; rest < 4; rest++)
-                if (radius % 4 == rest)
-                    add_taps_across(sums, from + x, weights, radius, rest);
-            UNROLLED_FOR (int i = 0; i < ACROSS; i++)
-                vector_store(to + x + i * LANES, sums[i]);
-        }
-    }
+    for (int y = area.y0; y < area.y1; y++)
+        convolve_line(output_row(k, 0, y) + area.x0, input_row(k, 0, y) + area.x0, area.x1 - area.x0, weights, radius);
 }
 
 /* With a constant radius the weights stay in registers. */

@@ -118,11 +118,23 @@ static void pack_native(PLANES, const void *uniforms, gpc_rect area)
     convert(k, true, uniforms, area);
 }
 
+static void fill_columns(float *row, int first, int end, float value)
+{
+    for (int x = first; x < end; x++)
+        row[x] = value;
+}
+
 static void extend_native(PLANES, const void *uniforms, gpc_rect area)
 {
-    for (int y = area.y0; y < area.y1; y++)
-        for (int x = area.x0; x < area.x1; x++)
-            extend_pixel(k, *(const gpc_overhang *)uniforms, x, y);
+    const gpc_overhang u = *(const gpc_overhang *)uniforms;
+    for (int c = 0; c < u.planes; c++)
+        for (int y = area.y0; y < area.y1; y++) {
+            float *row = output_row(k, c, y);
+            if (area.x0 < 0)
+                fill_columns(row, area.x0, 0, row[0]);
+            if (area.x1 > 0)
+                fill_columns(row + u.canvas_width, 0, area.x1, row[u.canvas_width - 1]);
+        }
 }
 
 static void scan_native(PLANES, const void *uniforms, gpc_rect area)

@@ -1,6 +1,6 @@
 #include "tent.h"
 
-#include "vector.h"
+#include "block.h"
 
 #include "tent.cl"
 
@@ -9,13 +9,12 @@ enum {
     MAX_TAPS = 2 * GPC_MAX_TENT_RADIUS + 1,
 };
 
-FUNCTION void sum_lines(float *to, const float *const *lines, const int radius, int width)
+FUNCTION void sum_columns(float *to, const float *const *rows, const float *weights, const int radius, int width)
 {
     for (int x = 0; x < width; x += LANES) {
-        vector sum = vector_load(lines[radius] + x);
+        vector sum = vector_load(rows[radius] + x);
         for (int tap = 1; tap <= radius; tap++)
-            sum += tent_weight(tap, radius) *
-                   (vector_load(lines[radius - tap] + x) + vector_load(lines[radius + tap] + x));
+            sum += weights[tap] * (vector_load(rows[radius - tap] + x) + vector_load(rows[radius + tap] + x));
         vector_store(to + x, sum);
     }
 }
@@ -24,17 +23,18 @@ FUNCTION void sum_lines(float *to, const float *const *lines, const int radius, 
 FUNCTION void sum_area(PLANES, const int radius, gpc_rect area)
 {
     _Alignas(64) float columns[RUN + 2 * GPC_ROW_SLACK];
-    const float *rows[MAX_TAPS], *shifted[MAX_TAPS];
+    float weights[GPC_MAX_TENT_RADIUS + 1];
+    UNROLLED_FOR (int tap = 0; tap <= radius; tap++)
+        weights[tap] = tent_weight(tap, radius);
     for (int i = 0; i < GPC_TENT_PLANES; i++)
         for (int y = area.y0; y < area.y1; y++)
             for (int x = area.x0; x < area.x1; x += RUN) {
-                for (int tap = 0; tap <= 2 * radius; tap++) {
-                    rows[tap] = input_row(k, i, y + tap - radius) + x - radius;
-                    shifted[tap] = columns + tap;
-                }
-                int width = (clamped_int(area.x1 - x, 0, RUN) + LANES - 1) / LANES * LANES;
-                sum_lines(columns, rows, radius, width + 2 * radius);
-                sum_lines(output_row(k, i, y) + x, shifted, radius, width);
+                int width = clamped_int(area.x1 - x, 0, RUN), first = (x - radius) & -LANES;
+                const float *rows[MAX_TAPS];
+                for (int tap = 0; tap <= 2 * radius; tap++)
+                    rows[tap] = input_row(k, i, y + tap - radius) + first;
+                sum_columns(columns, rows, weights, radius, x - first + width + radius);
+                convolve_line(output_row(k, i, y) + x, columns + (x - first), width, weights, radius);
             }
 }
 
