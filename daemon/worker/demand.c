@@ -59,6 +59,11 @@ int64_t demand_largest(const demand *self, gpc_rect area)
     return largest;
 }
 
+int demand_shrink(const demand *self, gpc_rect area)
+{
+    return (int)lround(sqrt((double)demand_largest(self, area) / (double)rect_area(area)));
+}
+
 void demand_halo(demand *self, const pass *sink, gpc_rect area, int *halo_x, int *halo_y)
 {
     int x = (area.x0 + area.x1) / 2, y = (area.y0 + area.y1) / 2;

@@ -30,6 +30,9 @@ int64_t demand_cost(const demand *self);
 /* Pixels in the largest plane, `area` of the sink included. */
 int64_t demand_largest(const demand *self, gpc_rect area);
 
+/* How many times longer than `area` the largest plane is: 4 behind a resize to a quarter, and usually 1. */
+int demand_shrink(const demand *self, gpc_rect area);
+
 /* The widest margin, both sides together, that any pass computes around a pixel in the middle of `area`. It is in the
  * sink's pixels. Leaves `self` traced for that pixel. */
 void demand_halo(demand *self, const pass *sink, gpc_rect area, int *halo_x, int *halo_y);

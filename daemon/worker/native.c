@@ -45,10 +45,10 @@ static void balance(gpc_rect area, int halo_x, int halo_y, int threads, int *str
 }
 
 /* Tiles are tall strips, which stream down through rings of rows, so only a strip's width has to suit the cache. */
-static grid choose_tiles(const native_run *run, int halo_x, int halo_y, int threads)
+static grid choose_tiles(const native_run *run, int halo_x, int halo_y, int shrink, int threads)
 {
     int width = rect_width(run->area), height = rect_height(run->area);
-    int usual = halo_y > 0 ? STRIP_WIDTH : ROW_BY_ROW_STRIP_WIDTH;
+    int usual = MAX((halo_y > 0 ? STRIP_WIDTH : ROW_BY_ROW_STRIP_WIDTH) / shrink, STRIP_MULTIPLE);
     int strips = MAX(1, (width + usual / 2) / MAX(usual, HALOS_PER_TILE * halo_x));
     int bands = 1;
     if (threads > 1) {
@@ -116,7 +116,8 @@ int native_compute(const native_run *run)
     demand_trace(&survey, run->sink, run->area);
     bool parallel = omp_get_level() == 0 && demand_cost(&survey) + rect_area(run->area) >= MIN_PARALLEL_COST;
     int threads = parallel ? omp_get_max_threads() : 1;
-    grid many = choose_tiles(run, halo_x, halo_y, threads), few = choose_tiles(run, halo_x, halo_y, 1);
+    int shrink = demand_shrink(&survey, run->area);
+    grid many = choose_tiles(run, halo_x, halo_y, shrink, threads), few = choose_tiles(run, halo_x, halo_y, shrink, 1);
     bool as_team = threads > 1 && halo_y > 0 &&
                    tile_cost(&survey, run, many) * divide_up(grid_count(many), threads) >
                        team_overhead * tile_cost(&survey, run, few) * (double)grid_count(few) / threads;

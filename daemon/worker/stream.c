@@ -16,6 +16,7 @@ enum {
      * without a footprint goes row by row. */
     TALL_STEP = 12,
     SHORT_STEP = 4,
+    SHORTEST_STEP = 3, /* where each row is made from many */
     MAX_STAGES_FOR_TALL_STEPS = 16,
     MAX_CALL_PIXELS = 1 << 20, /* one step before a reduction may be a whole plane, for which no cancel should wait */
     MIN_STEP_PIXELS = 512, /* so that narrow tiles do not drown in calls */
@@ -144,6 +145,7 @@ static void list_stages(stream *self, gpc_rect tile)
     add_stage(self, self->run->sink, tile);
 
     int spatial_step = self->stage_count <= MAX_STAGES_FOR_TALL_STEPS ? TALL_STEP : SHORT_STEP;
+    spatial_step = MAX(spatial_step / demand_shrink(&self->wanted, tile), SHORTEST_STEP);
     self->step = MAX(self->halo_y > 0 ? spatial_step : 1, MIN_STEP_PIXELS / rect_width(tile));
     if (self->team > 1)
         self->step = self->team * MAX(2 * SHARED_ROWS, TEAM_STEP_PIXELS / rect_width(tile));
@@ -350,6 +352,21 @@ static void run_stage(const stream *self, stage *at)
     at->next = end;
 }
 
+/* Tells the sink which rows the first stage will unpack in the next step. */
+static void announce_input(stream *self)
+{
+    const stage *first = self->stages;
+    stage *sink = &self->stages[self->stage_count - 1];
+    sink->planes.upcoming = (gpc_upcoming){0};
+    if (first->pass->image < 0 || !first->planes.pixels.bypass_cache || first->pass->width != sink->pass->width)
+        return;
+    const image *source = &self->run->images[first->pass->image];
+    size_t pixel_size = image_row_size(source) / rect_width(source->rect);
+    uintptr_t origin = (uintptr_t)source->data - source->rect.y0 * source->stride - source->rect.x0 * pixel_size;
+    sink->planes.upcoming =
+        (gpc_upcoming){origin + (first->until - sink->next) * source->stride, source->stride, pixel_size};
+}
+
 static double seconds_now(void)
 {
     struct timespec now;
@@ -381,6 +398,7 @@ int stream_tile(stream *self, gpc_rect tile)
     int r = task_is_cancelled(self->run->plan->work) ? -ECANCELED : bind_stages(self);
     for (int end = self->first_step_end; r == 0 && !is_finished(self); end += self->step) {
         pace_stages(self, end);
+        announce_input(self);
         take_step(self);
         r = task_checkpoint(self->run->plan->work) ? -ECANCELED : 0;
     }

@@ -12,12 +12,21 @@ enum {
     CACHE_LINE = 64
 };
 
+FUNCTION void prefetch(uintptr_t address, const size_t size)
+{
+    UNROLLED_FOR (size_t line = 0; line < size; line += CACHE_LINE)
+        __builtin_prefetch((const void *)(address + line), 0, 2);
+}
+
 /* Does whole groups of eight pixels, and returns the x at which it stopped. */
 FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout, int x, int end, int y)
 {
     const size_t group_size = (size_t)GROUP * layout.channels * sample_size(layout.sample), stride = k->pixels.stride;
     unsigned char *group = pixel_row(k, y) + (x - k->pixels.x0) * (group_size / GROUP);
     const bool bypass = k->pixels.bypass_cache && layout.channels == 4 && (uintptr_t)group % sizeof(__m128) == 0;
+    const bool watched = packing && k->pixels.suspect;
+    const gpc_upcoming next = k->upcoming;
+    const uintptr_t upcoming = next.origin + y * next.stride;
     float *rows[4];
     UNROLLED_FOR (int c = 0; c < layout.planes; c++)
         rows[c] = packing ? (float *)input_row(k, c, y) : output_row(k, c, y);
@@ -25,7 +34,7 @@ FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout,
     __m256 zeros = _mm256_setzero_ps(); /* until one is a product with infinity or NaN */
     for (ptrdiff_t at = x, last = end - GROUP - group_overrun(layout);; at += GROUP, group += group_size) {
         if (at > last) {
-            if (packing && k->pixels.suspect && _mm256_movemask_ps(_mm256_cmp_ps(zeros, zeros, _CMP_UNORD_Q)))
+            if (watched && _mm256_movemask_ps(_mm256_cmp_ps(zeros, zeros, _CMP_UNORD_Q)))
                 *k->pixels.suspect = true;
             return (int)at;
         }
@@ -33,13 +42,15 @@ FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout,
         if (packing) {
             UNROLLED_FOR (int c = 0; c < 4; c++)
                 channels[c] = c < layout.planes ? _mm256_loadu_ps(rows[c] + at) : _mm256_set1_ps(1);
-            zeros += ((channels[0] + channels[1]) + (channels[2] + channels[3])) * 0.0F;
+            if (watched)
+                zeros += ((channels[0] + channels[1]) + (channels[2] + channels[3])) * 0.0F;
+            if (next.origin)
+                prefetch(upcoming + at * next.pixel_size, group_size);
             store_group(group, layout, channels, bypass);
             continue;
         }
         /* Rows are short and far apart, which the hardware's prefetcher is slow to notice. */
-        UNROLLED_FOR (size_t line = 0; line < group_size; line += CACHE_LINE)
-            __builtin_prefetch((const void *)((uintptr_t)group + stride + line), 0, 2);
+        prefetch((uintptr_t)group + stride, group_size);
         load_group(group, layout, channels);
         UNROLLED_FOR (int c = 0; c < layout.planes; c++)
             _mm256_storeu_ps(rows[c] + at, channels[c]);

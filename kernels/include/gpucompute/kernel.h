@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "gpucompute/types.cl"
 
@@ -28,9 +29,16 @@ typedef struct {
     bool *suspect;     /* unless NULL, packing sets it where it meets a value that is not finite, or nearly so */
 } gpc_pixels;
 
+/* The client's pixels that will be unpacked next. Packing fetches them, since memory can read while it writes. */
+typedef struct {
+    uintptr_t origin; /* the address for canvas position (0, 0) of what is packed, or 0 */
+    size_t stride, pixel_size;
+} gpc_upcoming;
+
 typedef struct {
     gpc_view in[GPC_MAX_PLANES], out[GPC_MAX_PLANES];
     gpc_pixels pixels;
+    gpc_upcoming upcoming;
 } gpc_planes;
 
 typedef struct {
