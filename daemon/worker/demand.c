@@ -59,9 +59,15 @@ int64_t demand_largest(const demand *self, gpc_rect area)
     return largest;
 }
 
-int demand_shrink(const demand *self, gpc_rect area)
+void demand_shrink(const demand *self, const pass *sink, int *across, int *down)
 {
-    return (int)lround(sqrt((double)demand_largest(self, area) / (double)rect_area(area)));
+    *across = *down = 1;
+    for (int index = 0; index < plan_pass_count(self->plan); index++) {
+        if (rect_is_empty(self->windows[index]))
+            continue;
+        *across = MAX(*across, plan_pass(self->plan, index)->width / sink->width);
+        *down = MAX(*down, plan_pass(self->plan, index)->height / sink->height);
+    }
 }
 
 void demand_halo(demand *self, const pass *sink, gpc_rect area, int *halo_x, int *halo_y)

@@ -30,8 +30,8 @@ int64_t demand_cost(const demand *self);
 /* Pixels in the largest plane, `area` of the sink included. */
 int64_t demand_largest(const demand *self, gpc_rect area);
 
-/* How many times longer than `area` the largest plane is: 4 behind a resize to a quarter, and usually 1. */
-int demand_shrink(const demand *self, gpc_rect area);
+/* How many times wider and taller than the sink its largest plane is: 4 behind a resize to a quarter, and usually 1. */
+void demand_shrink(const demand *self, const pass *sink, int *across, int *down);
 
 /* The widest margin, both sides together, that any pass computes around a pixel in the middle of `area`. It is in the
  * sink's pixels. Leaves `self` traced for that pixel. */

@@ -116,7 +116,8 @@ int native_compute(const native_run *run)
     demand_trace(&survey, run->sink, run->area);
     bool parallel = omp_get_level() == 0 && demand_cost(&survey) + rect_area(run->area) >= MIN_PARALLEL_COST;
     int threads = parallel ? omp_get_max_threads() : 1;
-    int shrink = demand_shrink(&survey, run->area);
+    int shrink, shrink_down;
+    demand_shrink(&survey, run->sink, &shrink, &shrink_down);
     grid many = choose_tiles(run, halo_x, halo_y, shrink, threads), few = choose_tiles(run, halo_x, halo_y, shrink, 1);
     bool as_team = threads > 1 && halo_y > 0 &&
                    tile_cost(&survey, run, many) * divide_up(grid_count(many), threads) >

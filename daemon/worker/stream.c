@@ -10,17 +10,17 @@
 #include "worker/execute.h"
 
 enum {
+    WHOLE_ROW = 1 << 16,  /* paces and steps count in such parts of a row */
     ALIGNED_COLUMNS = 16, /* see gpc_view */
     MIN_WIDENED_COLUMNS = 8,
     /* Rows. Tall steps let a pass reuse what it has just read, and short ones keep many passes in the cache. Work
      * without a footprint goes row by row. */
     TALL_STEP = 12,
     SHORT_STEP = 4,
-    SHORTEST_STEP = 3, /* where each row is made from many */
     MAX_STAGES_FOR_TALL_STEPS = 16,
-    MAX_CALL_PIXELS = 1 << 20, /* one step before a reduction may be a whole plane, for which no cancel should wait */
-    MIN_STEP_PIXELS = 512, /* so that narrow tiles do not drown in calls */
-    SHARED_ROWS = 6,       /* that one thread of a team takes at a time */
+    MAX_CALL_PIXELS = 1 << 20, /* a step may be a whole plane, for which no cancel should wait */
+    MIN_STEP_PIXELS = 512,     /* so that narrow tiles do not drown in calls */
+    SHARED_ROWS = 6,           /* that one thread of a team takes at a time */
     MIN_SHARED_PIXELS = 4096,
     TEAM_STEP_PIXELS = 1 << 16, /* for each thread; it must be worth waking */
     TIMED_STEP_INTERVAL = 7,    /* reading the clock at every step would show; odd, so that it meets pyramids' phases */
@@ -54,7 +54,7 @@ struct stream {
     stage *stages; /* the sink is the last */
     int stage_count, stage_capacity;
     ring *rings; /* by plane */
-    int step, first_step_end;
+    int64_t step, first_step_end;
     float *memory;
     size_t memory_floats;
     double *times;
@@ -132,6 +132,22 @@ static void add_stage(stream *self, const pass *added, gpc_rect window)
         self->rings[added->first_plane + i] = (ring){.writer = index, .last_reader = index, .slots = 1};
 }
 
+/* The rows and pixels of a step count in the largest plane, so behind a reduction it is a fraction of a row. */
+static void choose_step(stream *self, gpc_rect tile)
+{
+    int across, down;
+    demand_shrink(&self->wanted, self->run->sink, &across, &down);
+    int64_t width = (int64_t)rect_width(tile) * across;
+    int spatial_rows = self->stage_count <= MAX_STAGES_FOR_TALL_STEPS ? TALL_STEP : SHORT_STEP;
+    int64_t rows = self->team > 1 ? self->team * MAX(2 * SHARED_ROWS, TEAM_STEP_PIXELS / width)
+                                  : MAX(self->halo_y > 0 ? spatial_rows : 1, MIN_STEP_PIXELS / width);
+    self->step = MAX(rows * WHOLE_ROW / down, 1);
+    /* Starting above the tile lets early passes fill their readers' rings step by step, through small rings of their
+     * own. */
+    int64_t early_steps = ((int64_t)self->halo_y * WHOLE_ROW + self->step - 1) / self->step;
+    self->first_step_end = (int64_t)tile.y0 * WHOLE_ROW + (1 - early_steps) * self->step;
+}
+
 static void list_stages(stream *self, gpc_rect tile)
 {
     const gpc_plan *plan = self->run->plan;
@@ -144,14 +160,7 @@ static void list_stages(stream *self, gpc_rect tile)
             add_stage(self, plan_pass(plan, index), self->wanted.windows[index]);
     add_stage(self, self->run->sink, tile);
 
-    int spatial_step = self->stage_count <= MAX_STAGES_FOR_TALL_STEPS ? TALL_STEP : SHORT_STEP;
-    spatial_step = MAX(spatial_step / demand_shrink(&self->wanted, tile), SHORTEST_STEP);
-    self->step = MAX(self->halo_y > 0 ? spatial_step : 1, MIN_STEP_PIXELS / rect_width(tile));
-    if (self->team > 1)
-        self->step = self->team * MAX(2 * SHARED_ROWS, TEAM_STEP_PIXELS / rect_width(tile));
-    /* Starting above the tile lets early passes fill their readers' rings step by step, through small rings of their
-     * own. */
-    self->first_step_end = tile.y0 + self->step - divide_up(self->halo_y, self->step) * self->step;
+    choose_step(self, tile);
 }
 
 static void rewind_stages(stream *self)
@@ -160,23 +169,36 @@ static void rewind_stages(stream *self)
         at->next = at->area.y0;
 }
 
-/* Decides how far each stage goes for the sink to reach row `end`. */
-static void pace_stages(stream *self, int end)
+static int64_t whole_rows(int64_t pace)
+{
+    return (pace & -WHOLE_ROW) / WHOLE_ROW;
+}
+
+/* For a part of a row, the writer goes that part of the way to what the whole row needs. */
+static int64_t writer_pace(gpc_reach reach, int64_t reader_pace)
+{
+    int64_t row = whole_rows(reader_pace), part = reader_pace - row * WHOLE_ROW;
+    int64_t needed = CLAMP(reach_end(reach, row - 1), G_MININT, G_MAXINT);
+    return needed * WHOLE_ROW + (part ? part * (CLAMP(reach_end(reach, row), G_MININT, G_MAXINT) - needed) : 0);
+}
+
+/* Decides how far each stage goes for the sink to reach `end`. */
+static void pace_stages(stream *self, int64_t end)
 {
     for (stage *at = self->stages; at < self->stages + self->stage_count; at++)
-        at->pace = G_MININT;
+        at->pace = (int64_t)G_MININT * WHOLE_ROW;
     self->stages[self->stage_count - 1].pace = end;
 
     for (int index = self->stage_count - 1; index >= 0; index--) {
         stage *at = &self->stages[index];
-        at->until = (int)CLAMP(at->pace, at->next, at->area.y1);
+        at->until = (int)CLAMP(whole_rows(at->pace), at->next, at->area.y1);
         for (const gpc_read *read = at->pass->reads; read < at->pass->reads + at->pass->inputs; read++) {
             int writer = self->rings[read->plane.id].writer;
             if (writer < 0)
                 continue;
-            int64_t pace = CLAMP(reach_end(read->y, at->pace - 1), G_MININT, G_MAXINT);
+            int64_t pace = writer_pace(read->y, at->pace);
             if (at->until > at->next)
-                pace = MAX(pace, 1); /* rows above the canvas read its first */
+                pace = MAX(pace, WHOLE_ROW); /* rows above the canvas read its first */
             self->stages[writer].pace = MAX(self->stages[writer].pace, pace);
         }
     }
@@ -222,8 +244,8 @@ static void size_rings(stream *self)
     for (int plane = 0; plane < plan_plane_count(self->run->plan); plane++)
         self->rings[plane].oldest = G_MAXINT;
     rewind_stages(self);
-    bool steps_are_alike = self->halo_y == 0 && is_pointwise(self);
-    int end = self->first_step_end;
+    bool steps_are_alike = self->halo_y == 0 && self->step % WHOLE_ROW == 0 && is_pointwise(self);
+    int64_t end = self->first_step_end;
     do {
         pace_stages(self, end);
         rehearse_step(self);
@@ -396,7 +418,7 @@ int stream_tile(stream *self, gpc_rect tile)
     list_stages(self, tile);
     size_rings(self);
     int r = task_is_cancelled(self->run->plan->work) ? -ECANCELED : bind_stages(self);
-    for (int end = self->first_step_end; r == 0 && !is_finished(self); end += self->step) {
+    for (int64_t end = self->first_step_end; r == 0 && !is_finished(self); end += self->step) {
         pace_stages(self, end);
         announce_input(self);
         take_step(self);
