@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter
 from modules.subject import NAMES, Subject, assert_close, run_on, scene
 from support import Machine
 from support.client import ServiceError
+from support.processes import kib_of
 
 
 def test_the_tile_size_changes_nothing(subject, device):
@@ -52,6 +53,25 @@ def test_threads_and_instruction_sets_change_nothing(subject, other_processor):
     for case, inputs in subject.variants(41, 90, choices=False):
         subject.assert_close(subject.run(picture, case, inputs, client=other_processor, tile=48),
                              subject.run(picture, case, inputs), case)
+
+
+@pytest.mark.parametrize("chain", [["atrous:scales=6"], ["gaussian:sigma=40", "resize:scale=0.3"]], ids=" ".join)
+@pytest.mark.parametrize("other_processor", ["1 thread", "7 threads"], indirect=True)
+def test_threads_that_share_a_tile_with_wide_margins_change_nothing(client, other_processor, chain):
+    picture = scene(150, 170)
+    assert_close(run_on(other_processor, "cpu", picture, chain), run_on(client, "cpu", picture, chain), 1e-6, 1e-6)
+
+
+def test_a_strong_reduction_does_not_make_the_modules_before_it_hold_more_rows(machine):
+    def peak_kib(scale):
+        service = machine.start_service()
+        client = machine.connect()
+        client.run(np.zeros((1500, 1500), np.uint8), ["capture:iterations=3", f"resize:scale={scale}"], device="cpu")
+        peak = kib_of(service.workers("gpucompute-cpu")[0], "VmHWM")
+        service.stop()
+        return peak
+
+    assert peak_kib(0.004) < peak_kib(0.5) + 20 * 1024
 
 
 class App:
