@@ -13,12 +13,9 @@ enum {
     MAX_BAND_HEIGHT = 8192, /* every plane has a table with an entry per row */
     HALOS_PER_TILE = 8,     /* what neighbouring tiles both compute stays under an eighth */
     TILES_PER_THREAD = 8,
+    PASSES_THAT_HALVE_A_TEAM = 32,
     MIN_PARALLEL_COST = 1 << 18, /* samples; waking a thread takes as long as fewer */
 };
-
-/* Threads that share each step of a tile compute no margin twice, but wait for each other and use the cache less well.
- */
-static const double team_overhead = 1.3;
 
 /* The time until the last of `threads` is done, in pixels computed. */
 static double makespan(gpc_rect area, int halo_x, int halo_y, int strips, int bands, int threads)
@@ -63,11 +60,28 @@ static grid choose_tiles(const native_run *run, int halo_x, int halo_y, int shri
     return (grid){run->area, MIN(strip_width, limit), MIN(MIN(divide_up(height, bands), tallest), limit)};
 }
 
-/* Of the tile in the middle, margins included. */
-static double tile_cost(demand *survey, const native_run *run, grid tiles)
+/* Of the tile in the middle, margins included. A pass that combines many planes into many is taken for a heavy one. */
+static double tile_work(demand *survey, const native_run *run, grid tiles, int *passes)
 {
     demand_trace(survey, run->sink, grid_cell(tiles, grid_count(tiles) / 2));
-    return (double)demand_cost(survey);
+    double work = 0;
+    *passes = 0;
+    for (int index = 0; index < plan_pass_count(run->plan); index++) {
+        const pass *each = plan_pass(run->plan, index);
+        int64_t pixels = rect_area(demand_area(survey, index));
+        work += (double)pixels * MAX(each->inputs, 1) * each->outputs;
+        *passes += pixels > 0;
+    }
+    return work;
+}
+
+/* Threads that share each step of `few` tiles compute no margin twice, but wait for each other after every pass. */
+static bool team_is_faster(demand *survey, const native_run *run, grid many, grid few, int threads)
+{
+    int passes;
+    double apart = tile_work(survey, run, many, &passes) * divide_up(grid_count(many), threads);
+    double together = tile_work(survey, run, few, &passes) * (double)grid_count(few) / threads;
+    return together * (1 + (double)passes / PASSES_THAT_HALVE_A_TEAM) < apart;
 }
 
 /* Nodes run interleaved, so each gets the share of the elapsed time that its passes were seen to take. */
@@ -119,9 +133,7 @@ int native_compute(const native_run *run)
     int shrink, shrink_down;
     demand_shrink(&survey, run->sink, &shrink, &shrink_down);
     grid many = choose_tiles(run, halo_x, halo_y, shrink, threads), few = choose_tiles(run, halo_x, halo_y, shrink, 1);
-    bool as_team = threads > 1 && halo_y > 0 &&
-                   tile_cost(&survey, run, many) * divide_up(grid_count(many), threads) >
-                       team_overhead * tile_cost(&survey, run, few) * (double)grid_count(few) / threads;
+    bool as_team = threads > 1 && halo_y > 0 && team_is_faster(&survey, run, many, few, threads);
 
     g_autofree double *shares = g_new0(double, plan->nodes->len);
     tile_queue queue = {run, as_team ? few : many, halo_y, .shares = shares};
