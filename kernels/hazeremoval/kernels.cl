@@ -14,6 +14,17 @@ KERNEL(sift, 3, 4, no_uniforms)
     OUT(3, weight);
 }
 
+/* Above any mean of sifted light. */
+#define EMPTY_CELL 1e30F
+
+/* From the sums of a cell's sifted light, and their count. */
+KERNEL(average, 4, 3, no_uniforms)
+{
+    float count = IN(3), share = 1.0F / maximum(count, 1.0F), empty = count > 0.0F ? 0.0F : EMPTY_CELL;
+    UNROLLED_FOR (int c = 0; c < 3; c++)
+        OUT(c, IN(c) * share + empty);
+}
+
 typedef struct {
     float airlight[3], reciprocal[3];
     float strength, least_transmission;

@@ -23,20 +23,6 @@ enum {
 
 static const float least_airlight = 1e-6F;
 
-/* The least of each channel among the cells around one, which no lamp or glint survives. False if none has a pixel. */
-static bool erode(const float *const sums[4], int width, int height, int cell, double colour[3])
-{
-    int x = cell % width, y = cell / width;
-    colour[0] = colour[1] = colour[2] = INFINITY;
-    for (int i = 0; i < 9; i++) {
-        int at = clamped_int(y + i / 3 - 1, 0, height - 1) * width + clamped_int(x + i % 3 - 1, 0, width - 1);
-        double share = 1.0 / sums[3][at];
-        for (int c = 0; c < 3 && sums[3][at] > 0; c++)
-            colour[c] = sums[c][at] * share < colour[c] ? sums[c][at] * share : colour[c];
-    }
-    return isfinite(colour[0]);
-}
-
 /* The paper picks from the top 0.1% of the dark channel, which one pixel can tip. A mean weighted by its 32nd power
  * looks at the same places, and moves smoothly. The grid follows the picture's size, so a preview gives the same. */
 static double thirty_second_power(double base)
@@ -54,18 +40,23 @@ static void analyse(gpc_plan *plan, const gpc_parameters *parameters, gpc_pictur
     int longer = planes[0].width > planes[0].height ? planes[0].width : planes[0].height;
     for (int i = 0; i < 4; i++)
         planes[i] = gpc_fold_blocks(plan, GPC_FOLD_SUM, planes[i], (longer + SURVEY_CELLS / 2) / SURVEY_CELLS);
-    const float *sums[4];
-    if (!gpc_plan_compute(plan, planes, 4, sums))
+    /* The least of each channel among the cells around one, which no lamp or glint survives. */
+    gpc_plan_pointwise(plan, &average, NULL, planes, planes);
+    for (int c = 0; c < 3; c++)
+        planes[c] = gpc_fold_box(plan, GPC_FOLD_MINIMUM, planes[c], 1, 1);
+    const float *eroded[3];
+    if (!gpc_plan_compute(plan, planes, 3, eroded))
         return;
 
     /* Weights are kept relative to the highest dark channel so far, or their powers would overflow. */
-    double total[3] = {0}, weights = 0, highest = least_airlight, colour[3];
+    double total[3] = {0}, weights = 0, highest = least_airlight;
     for (int cell = 0; cell < planes[0].width * planes[0].height; cell++) {
-        if (!erode(sums, planes[0].width, planes[0].height, cell, colour))
+        const float colour[3] = {eroded[0][cell], eroded[1][cell], eroded[2][cell]};
+        if (colour[0] >= EMPTY_CELL)
             continue;
-        double dark = fmax(fmin(fmin(colour[0], colour[1]), colour[2]), least_airlight);
+        double dark = maximum(minimum(minimum(colour[0], colour[1]), colour[2]), least_airlight);
         double kept = dark > highest ? thirty_second_power(highest / dark) : 1;
-        highest = fmax(highest, dark);
+        highest = dark > highest ? dark : highest;
         double weight = thirty_second_power(dark / highest);
         weights = weights * kept + weight;
         for (int c = 0; c < 3; c++)
