@@ -90,8 +90,8 @@ static void charge_nodes(const gpc_plan *plan, const double *shares, double ms)
     double total = 0;
     for (guint i = 0; i < plan->nodes->len; i++)
         total += shares[i];
-    for (guint i = 0; total > 0 && i < plan->nodes->len; i++)
-        plan_node(plan, (int)i)->ms += ms * shares[i] / total;
+    for (guint i = 0; i < plan->nodes->len; i++)
+        plan_node(plan, (int)i)->ms += total > 0 ? ms * shares[i] / total : ms / plan->nodes->len;
 }
 
 /* The tiles of a run, which threads take one after the other. */

@@ -398,7 +398,8 @@ static double seconds_now(void)
 
 static void take_step(stream *self)
 {
-    bool timed = self->steps_taken++ % TIMED_STEP_INTERVAL == 0 || self->steps_taken < 64;
+    bool timed = self->run->plan->nodes->len > 1 && /* a lone node gets all of the time */
+                 (self->steps_taken++ % TIMED_STEP_INTERVAL == 0 || self->steps_taken < 64);
     double before = timed ? seconds_now() : 0;
     for (stage *at = self->stages; at < self->stages + self->stage_count; at++) {
         if (at->until == at->next)

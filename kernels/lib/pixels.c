@@ -46,6 +46,8 @@ FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout,
                 zeros += ((channels[0] + channels[1]) + (channels[2] + channels[3])) * 0.0F;
             if (next.origin)
                 prefetch(upcoming + at * next.pixel_size, group_size);
+            if (!bypass)
+                prefetch((uintptr_t)group + stride, group_size);
             store_group(group, layout, channels, bypass);
             continue;
         }
