@@ -202,3 +202,17 @@ def test_any_mix_of_moves_edits_cancels_and_crashes_ends_in_the_right_picture(cl
             frozen.pixels[...] = frozen.pixels[::-1] * 0.9
             frozen.keys["version"] += 1
     assert reuses > 5 and client.status()["jobs"] == 0
+
+
+def test_a_users_oldest_heads_make_way_for_new_ones(client, service, picture):
+    frozen, output = client.image(picture, version=1), client.blank((1, 1, 4))
+
+    def run(index, ev):
+        place = output.but(x=index % 30, y=index // 30)
+        return reused(client.wait(client.submit(frozen, ["exposure", f"exposure:ev={ev}"], place))["nodes"])
+
+    for index in range(260):
+        run(index, 1)
+        run(index, 2)
+    assert kept_bytes(service) == 256 * picture.nbytes
+    assert (run(259, 3), run(0, 3)) == (["exposure"], [])
