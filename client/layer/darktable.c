@@ -137,7 +137,7 @@ static char *name_file(const char *source, const char *options)
     return NULL;
 }
 
-/* darktable takes a picture for converted even if the conversion fails, and its CPU path then gives wrong colours. */
+/* darktable 5 takes a picture for converted even if the conversion fails, and its CPU path then gives wrong colours. */
 static bool can_spare(const char *file)
 {
     return !g_str_equal(file, "colorspaces.cl");

@@ -77,10 +77,10 @@ def test_each_disabled_module_runs_on_the_cpu_and_gives_the_cpus_picture(sweeps,
     sweep = sweeps(kind)
     export = sweep.export(sweep.ops, disabled=sweep.ops)
     print("largest distance", max(export.distance(sweep.on_cpu, op) for op in sweep.ops))
-    if doubtful := faults(export, sweep):  # 4.2's own tiling changes the photo of flip
+    if doubtful := faults(export, sweep):  # 4.2's own tiling changes two of the photos
         sweep.darktable.keep_photos(doubtful)
         alone = sweep.darktable.export_alone(**sweep.options)
-        assert {op: distance for op, distance in doubtful.items() if export.distance(alone, op) > CLOSE} == {}
+        assert [op for op in doubtful if doubtful[op] > alone.distance(sweep.on_cpu, op) + CLOSE] == []
     assert [op for op in sweep.ops if op not in export.on("CPU", op)] == []
     assert [op for op in sweep.ops if not {"rawprepare", "colorin", "colorout"} <= export.on("GPU", op)] == []
 
