@@ -4,6 +4,7 @@
 #include "gpuctl/command.h"
 #include "gpuctl/phrase.h"
 #include "gpuctl/probe.h"
+#include "gpuctl/run/account.h"
 
 static void print_devices(json_object *status)
 {
@@ -51,6 +52,7 @@ static void print_review(json_object *status)
             terminal_print(STYLE_WARNING, "\nTo review\n");
         g_autofree char *reminder = phrase_review(rule);
         terminal_paragraph(2, "%s", reminder);
+        account_print_caveat(rule);
         terminal_paragraph(6, "If the fault is gone: `%s`", text_of(rule, "undo"));
     }
 }

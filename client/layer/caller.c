@@ -53,7 +53,7 @@ static site look_up(const char *return_address)
 {
     Dl_info code;
     const char *module = NULL;
-    if (!dladdr(return_address - 1, &code) || !code.dli_fname)
+    if (!return_address || !dladdr(return_address - 1, &code) || !code.dli_fname)
         return (site){&stranger, NULL};
     if (g_str_equal(code_file(&code), LAYER_FILE) || g_str_has_prefix(code_file(&code), "libOpenCL"))
         return (site){0};
@@ -140,9 +140,12 @@ const char *caller_objection_to_module(const caller *who)
 
 bool caller_is_to_be_refused(const caller *who, const char **objection)
 {
-    *objection = caller_objection_to_module(who);
-    if (who->module && link_is_disabled(who->module, device_name(who->device)))
-        return !*objection;
+    const char *known = caller_objection_to_module(who);
     *objection = NULL;
-    return false;
+    if (!who->module || !link_is_disabled(who->module, device_name(who->device)))
+        return false;
+    /* The host may have changed its settings since it was first asked, which was during its start. */
+    g_autofree char *fresh = known ? NULL : who->host->find_objection(who->device);
+    *objection = known ? known : g_intern_string(fresh);
+    return !*objection;
 }

@@ -20,7 +20,7 @@ typedef struct {
     bool (*owns)(const Dl_info *code, const char **module);
     bool outermost_counts; /* of the modules on the stack, and not the innermost */
     const char *(*module_of_kernel)(const char *kernel);
-    /* Why nothing may be refused on this device, or NULL. Asked once for each. */
+    /* Why nothing may be refused on this device, or NULL. */
     char *(*find_objection)(cl_device_id device);
     /* Whether the module's fallback has been tested. */
     bool (*is_tested)(const char *module);

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from layer.darktable import scene
-from layer.running import RUN, last_run
+from layer.running import RUN, last_run, words
 from support import ROOT
 
 OPENCV = [sys.executable, Path(__file__).with_name("opencv_program.py")]
@@ -50,6 +50,13 @@ def test_opencv_obeys_a_rule_by_our_name_or_by_one_learned_from_use(opencv):
     assert last_run(opencv, "pyrDown")["reason"] == "rule"
     assert last_run(opencv, "transpose")["device"] == "pocl-0"
     assert "transpose is disabled, but only observed: this module's fallback has not been tested" in result.stderr
+
+
+def test_the_reminder_says_that_our_test_does_not_cover_the_programs_kernel(opencv):
+    opencv.gpuctl("disable", "gaussian")
+    opencv.run(*RUN, *OPENCV, "GaussianBlur")
+    opencv.edit_state("rules.json", opencv.gpuctl_json("devices")[1]["fingerprint"], "0123456789abcdef")
+    assert "Our test says nothing of OpenCV's GaussianBlur" in words(opencv.gpuctl("status").stdout)
 
 
 def test_opencv_is_only_observed_where_it_is_set_to_raise_errors(opencv):

@@ -66,6 +66,7 @@ def test_an_unknown_program_is_only_observed_on_all_its_threads(pocl_machine):
     assert result.stderr.count("python3 is only observed") == 1
     last = last_run(pocl_machine, "count_up")
     assert (last["device"], last["reason"]) == ("pocl-0", None) and "only observed" in last["detail"]
+    assert "the rule may not move it" in words(pocl_machine.gpuctl("disable", "count_up").stdout)
 
 
 def test_a_crash_in_an_unknown_program_is_placed_but_no_rule_is_offered(pocl_machine):

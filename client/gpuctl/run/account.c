@@ -27,6 +27,8 @@ void account_print_reach(const subject *ruled)
         g_autofree char *name = phrase_use(use);
         if (json_flag(use, "cpu_only"))
             terminal_paragraph(0, "%s has no OpenCL code, and runs on the CPU anyway.", name);
+        else if (json_flag(use, "only_observed"))
+            terminal_paragraph(0, "%s was only observed when it last ran, so the rule may not move it.", name);
         else
             terminal_paragraph(0, "For %s, start the program with `gpuctl run`.", name);
     }
@@ -34,6 +36,16 @@ void account_print_reach(const subject *ruled)
         if (json_flag(build, "crashed"))
             terminal_paragraph(0, "Under `gpuctl run`, %s no longer builds %s.", text_of(build, "program"),
                                text_of(build, "name"));
+}
+
+void account_print_caveat(json_object *rule)
+{
+    AUTO_JSON *record = *text_of(rule, "program") ? NULL : record_read();
+    FOR_EACH (use, list_of(record, "modules")) {
+        g_autofree char *name = record_rule_name(use), *phrase = phrase_use(use);
+        if (has_text(rule, "module", name) && json_member(use, "last", json_type_object))
+            terminal_paragraph(6, "Our test says nothing of %s, which has to be tried.", phrase);
+    }
 }
 
 /* A copy with its time in seconds, as in all that gpuctl prints. */

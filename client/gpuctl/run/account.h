@@ -1,10 +1,12 @@
-/* What disable, why, log and monitor say of other programs' modules. */
+/* What disable, status, why, log and monitor say of other programs' modules. */
 #pragma once
 
 #include "gpuctl/run/subject.h"
 
 /* After a new rule: in which programs it holds. */
 void account_print_reach(const subject *ruled);
+/* Under a reminder that cites our test of a module that programs have too. */
+void account_print_caveat(json_object *rule);
 
 /* For a module that is not ours, what stands in place of the service's explanation. NULL after a complaint. */
 json_object *account_explain(gpc_client *client, const subject *foreign);

@@ -1,6 +1,7 @@
 /* What `gpuctl run` has seen of other programs, in a file of the user's own. No broker reads it.
  *
- * {"modules": [{program, name, title, cpu_only, last: {process, pid, time, device, backend, reason, detail, file}}],
+ * {"modules": [{program, name, title, cpu_only, only_observed,
+ *               last: {process, pid, time, device, backend, reason, detail, file}}],
  *  "builds": [{program, name, device, time, options, log, contained, crashed}]}
  *
  * Only builds that failed are kept. Entries are in the order of their last change. Times are in microseconds. */

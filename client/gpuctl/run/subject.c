@@ -124,7 +124,7 @@ static bool choose_name(subject *self, gpc_client *client, const char *typed, js
     failure why = {0};
     if (!is_settled)
         find_foreign(*foreign, list_of(record, "builds"), typed, &entry, &why);
-    if (entry && !(r == 0 && json_flag(entry, "cpu_only"))) {
+    if (entry && !(r == 0 && (json_flag(entry, "cpu_only") || json_flag(entry, "only_observed")))) {
         g_autofree char *name = record_rule_name(entry);
         take_name(self, client, name, text_of(entry, "program"));
     } else if (is_settled) {

@@ -24,6 +24,7 @@ void witness_start(witness *self)
 {
     *self = (witness){.news = record_new(),
                       .said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .observed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .logs = g_hash_table_new_full(NULL, NULL, NULL, free_log)};
 }
 
@@ -33,6 +34,7 @@ void witness_end(witness *self)
     json_object_put(self->news);
     json_object_put(self->devices);
     g_hash_table_unref(self->said);
+    g_hash_table_unref(self->observed);
     g_hash_table_unref(self->logs);
 }
 
@@ -78,7 +80,8 @@ static json_object *build_entry(witness *self, const scene *where)
 
 static json_object *note_run(witness *self, const note *heard, bool on_device, const char *reason, const char *detail)
 {
-    json_object *last = json_add_object(module_entry(self, &heard->where), "last");
+    json_object *entry = module_entry(self, &heard->where), *last = json_add_object(entry, "last");
+    json_set_flag(entry, "only_observed", g_hash_table_contains(self->observed, heard->where.program));
     json_set_string(last, "process", heard->where.process);
     json_set_integer(last, "pid", heard->pid);
     json_set_integer(last, "time", heard->time);
@@ -152,6 +155,7 @@ void witness_hear(witness *self, const note *heard)
         json_set_string(note_run(self, heard, false, "build-failed", detail), "file", heard->text);
         break;
     case NOTE_OBSERVING:
+        g_hash_table_add(self->observed, g_strdup(heard->where.program));
         witness_say(self, "%s is only observed, and no module is kept off %s: %s", heard->where.program,
                     device_called(self, heard->where.device), heard->text);
         break;

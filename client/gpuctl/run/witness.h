@@ -10,6 +10,7 @@ typedef struct {
     json_object *news;    /* a record of what has not been saved */
     json_object *devices; /* the service's, to name a device by its id */
     GHashTable *said;     /* each message is printed once */
+    GHashTable *observed; /* the programs in which nothing is refused */
     GHashTable *logs;     /* of each process's latest failed build, as far as it has come */
 } witness;
 
