@@ -22,7 +22,7 @@ FUNCTION int sample_size(int sample)
 
 FUNCTION bool has_groups(gpc_layout layout)
 {
-    return layout.channels >= 3 && layout.sample != GPC_SAMPLE_F16;
+    return layout.sample == GPC_SAMPLE_F32 || (layout.channels >= 3 && layout.sample != GPC_SAMPLE_F16);
 }
 
 /* Pixels after a group that are read or overwritten with it. */
@@ -68,18 +68,30 @@ FUNCTION void store_parts(unsigned char *group, const gpc_layout layout, __m256i
             parts[part] = shuffled(parts[part],
                                    size == 1 ? _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1)
                                              : _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1));
-    UNROLLED_FOR (int i = 0; i < 2 * size; i++) {
-        __m128i bytes = i < size ? _mm256_castsi256_si128(parts[i]) : _mm256_extracti128_si256(parts[i - size], 1);
+    const int count = layout.channels == 1 ? 1 : size, pitch = layout.channels == 1 ? (int)sizeof(__m128i) : half;
+    UNROLLED_FOR (int i = 0; i < 2 * count; i++) {
+        __m128i bytes = i < count ? _mm256_castsi256_si128(parts[i]) : _mm256_extracti128_si256(parts[i - count], 1);
         if (bypass_cache)
-            _mm_stream_si128((void *)(group + i * half), bytes);
+            _mm_stream_si128((void *)(group + i * pitch), bytes);
         else
-            _mm_storeu_si128((__m128i_u *)(group + i * half), bytes);
+            _mm_storeu_si128((__m128i_u *)(group + i * pitch), bytes);
     }
 }
 
 FUNCTION void load_group(const unsigned char *group, const gpc_layout layout, __m256 channels[4])
 {
     const int size = sample_size(layout.sample), bits = 8 * size;
+    const float *floats = (const float *)group;
+    if (layout.channels == 1) {
+        channels[0] = _mm256_loadu_ps(floats);
+        return;
+    }
+    if (layout.channels == 2) {
+        __m256 first = _mm256_loadu2_m128(floats + 8, floats), second = _mm256_loadu2_m128(floats + 12, floats + 4);
+        channels[0] = _mm256_shuffle_ps(first, second, 0x88);
+        channels[1] = _mm256_shuffle_ps(first, second, 0xdd);
+        return;
+    }
     __m256i whole = load_part(group, layout, 0);
     UNROLLED_FOR (int part = 0; part < size; part++)
         channels[part] = (__m256)load_part(group, layout, part);
@@ -106,7 +118,7 @@ FUNCTION void store_group(unsigned char *group, const gpc_layout layout, __m256 
 {
     const int size = sample_size(layout.sample);
     const __m256 top = _mm256_set1_ps(size == 1 ? 255 : 65535);
-    if (size == 4)
+    if (size == 4 && layout.channels > 1)
         transpose_halves(channels);
     /* A NaN passes the minimum and becomes the most negative integer. Packing makes 0 of all that is negative. */
     __m256i parts[4];

@@ -23,7 +23,7 @@ FUNCTION int convert_groups(PLANES, const bool packing, const gpc_layout layout,
 {
     const size_t group_size = (size_t)GROUP * layout.channels * sample_size(layout.sample), stride = k->pixels.stride;
     unsigned char *group = pixel_row(k, y) + (x - k->pixels.x0) * (group_size / GROUP);
-    const bool bypass = k->pixels.bypass_cache && layout.channels == 4 && (uintptr_t)group % sizeof(__m128) == 0;
+    const bool bypass = k->pixels.bypass_cache && layout.channels != 3 && (uintptr_t)group % sizeof(__m128) == 0;
     const bool watched = packing && k->pixels.suspect;
     const gpc_upcoming next = k->upcoming;
     const uintptr_t upcoming = next.origin + y * next.stride;
