@@ -181,15 +181,34 @@ json_object *probe_device(json_object *device)
     }
 }
 
-static char *cure_for_unseen(const char *mode, json_object *device)
+/* This session's variables that switch devices on, as lines of a unit. */
+static GString *driver_settings(bool with_loaders)
 {
-    static const char *const prefixes[] = {"RUSTICL_", "OCL_ICD_", "LP_CL=", "HSA_", "ROC_", "POCL_DEVICES="};
-    g_autoptr(GString) settings = g_string_new(NULL);
+    static const char *const prefixes[] = {"OCL_ICD_", "RUSTICL_", "LP_CL=", "HSA_", "ROC_", "POCL_DEVICES="};
+    GString *settings = g_string_new(NULL);
     for (char **variable = environ; *variable; variable++)
-        for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        for (size_t i = !with_loaders; i < G_N_ELEMENTS(prefixes); i++)
             if (g_str_has_prefix(*variable, prefixes[i]))
                 g_string_append_printf(settings, " `Environment=%s`", *variable);
+    return settings;
+}
 
+bool probe_may_see_more(json_object *status)
+{
+    g_autoptr(GString) settings = driver_settings(false);
+    bool misses_gpu = icd_may_have_gpu() && !find_by(list_of(status, "devices"), "kind", "gpu");
+    g_autoptr(GPtrArray) files = icd_list();
+    for (guint i = 0; i < files->len; i++) {
+        json_object *driver = find_by(list_of(status, "drivers"), "icd", files->pdata[i]);
+        if (!driver || (json_length(list_of(driver, "devices")) == 0 && (settings->len > 0 || misses_gpu)))
+            return true;
+    }
+    return false;
+}
+
+static char *cure_for_unseen(const char *mode, json_object *device)
+{
+    g_autoptr(GString) settings = driver_settings(true);
     const char *systemctl = phrase_systemctl(mode);
     g_autofree char *step =
         settings->len ? g_strdup_printf("The service does not have this session's driver settings. Run `%s edit "

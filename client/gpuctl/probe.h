@@ -19,5 +19,8 @@ bool probe_found_no_platform(json_object *driver);
 /* Compiles and runs a trivial kernel. NULL if that works; else `message`, perhaps `reason`, `log` and `output`. */
 json_object *probe_device(json_object *device);
 
+/* Whether anything hints at a device that is missing from a service's `status`. It loads no driver, so it is quick. */
+bool probe_may_see_more(json_object *status);
+
 /* The devices of probe_drivers() that are missing from a service's `status`: `id`, `cause` and `cure`. */
 json_object *probe_unseen(json_object *drivers, json_object *status);

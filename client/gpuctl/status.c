@@ -104,7 +104,9 @@ static void print(json_object *status)
 static void add_unseen(json_object *status)
 {
     AUTO_JSON *drivers =
-        has_text(status, "mode", "private") || probe_prepare(&(failure){0}) < 0 ? NULL : probe_drivers();
+        has_text(status, "mode", "private") || !probe_may_see_more(status) || probe_prepare(&(failure){0}) < 0
+            ? NULL
+            : probe_drivers();
     json_set(status, "unseen", probe_unseen(drivers, status));
 }
 

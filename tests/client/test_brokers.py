@@ -65,6 +65,14 @@ def test_a_device_that_only_the_session_sees_is_named_with_the_cure(make_machine
     assert machine.gpuctl_json("status")["unseen"] == []
 
 
+def test_status_loads_no_driver_in_which_the_service_has_found_a_device(pocl_machine):
+    pocl_machine.start_service()
+    trace = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": pocl_machine.folder / "loaded"}
+    for command, loads in (["status"], False), (["doctor", "--quick"], True):
+        pocl_machine.gpuctl(*command, env=trace, status=None)
+        assert any("libpocl" in path.read_text() for path in pocl_machine.folder.glob("loaded.*")) == loads
+
+
 def test_a_service_of_another_version_is_a_fault(machine):
     version = machine.gpuctl("--version").stdout.split()[-1].encode()
     older = machine.folder / "bin/gpucomputed"

@@ -10,8 +10,9 @@ from support.machine import SANITIZED
 from support.processes import kib_of, processor_seconds
 
 EDGE = 1 << 20
-# Each gives a module a picture at the largest scale there is: (size, its scale, the factors that enlarge it first).
+# Size, scale, and the factors that enlarge it first. All but the first end at the largest scale there is.
 SHAPES = {
+    "plain": ((2048, 2048), 0.25, [4]),
     "photo": ((2048, 2048), 16, [4]),
     "wide": ((2, EDGE // 16), 16, [4]),
     "tall": ((EDGE // 16, 2), 16, [4]),
@@ -19,13 +20,14 @@ SHAPES = {
 }
 
 
-def extreme_settings(declaration):
-    """Every number at its least, and at its most; then each length or count alone at its most."""
+def extreme_settings(declaration, each_alone):
+    """Every number at its least, and at its most; perhaps each of them alone; then each length or count at its most."""
     numbers = [each for each in declaration["parameters"] if "min" in each]
     together = [",".join(f"{each['name']}={each[end]}" for each in numbers if each["default"] != "auto"
                          or each["type"] == "pixels") for end in ("min", "max")]
     alone = [f"{each['name']}={each['max']}" for each in numbers if each["type"] in ("pixels", "integer")]
-    return list(dict.fromkeys(["", *together, *alone]))
+    others = [f"{each['name']}={each[end]}" for each in numbers for end in ("min", "max") if each_alone]
+    return list(dict.fromkeys(["", *together, *(each for each in others if each not in alone), *alone]))
 
 
 class StrainedWorker(Worker):
