@@ -79,7 +79,7 @@ static site site_of(void *return_address)
         return found;
 
     found = look_up(return_address);
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     g_hash_table_insert(sites, return_address, g_memdup2(&found, sizeof found));
     return found;
 }

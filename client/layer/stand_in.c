@@ -28,7 +28,7 @@ bool stand_in_make(cl_program failed, cl_device_id device, const char *file)
         driver.clReleaseProgram(made.stand_in);
         return false;
     }
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     pairings = g_slist_prepend(pairings, g_memdup2(&made, sizeof made));
     return true;
 }
@@ -46,7 +46,7 @@ static pairing *find(cl_program program)
 
 void stand_in_forget(cl_program failed)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     g_autofree pairing *known = find(failed);
     if (known) {
         pairings = g_slist_remove(pairings, known);
@@ -56,14 +56,14 @@ void stand_in_forget(cl_program failed)
 
 cl_program stand_in_for(cl_program program)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     const pairing *known = find(program);
     return known ? known->stand_in : program;
 }
 
 cl_kernel stand_in_create_kernel(cl_program stand_in, cl_int *status)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     const pairing *known = find(stand_in);
     return driver.clCreateKernel(stand_in, known ? known->kernel : NULL, status);
 }
