@@ -29,7 +29,8 @@ class Sweep:
         self.ops = [op for op in self.darktable.opencl_modules if op not in {*ALWAYS_ON, *NOT_IN_EXPORTS}]
         scale = 2 if kind == "tiled" else 1
         for op in self.ops:
-            self.darktable.add_photo(op, name=op, blended=[op] * (kind == "blended" and op not in NEVER_BLENDED), scale=scale)
+            blended = [op] * (kind == "blended" and op not in NEVER_BLENDED)
+            self.darktable.add_photo(op, name=op, blended=blended, scale=scale)
         for name, (method, pattern) in DEMOSAICS.items():
             self.darktable.add_photo(name=name, demosaic=demosaic(method), pattern=pattern, scale=scale)
         self.darktable.add_photo("exposure", "hazeremoval", "velvia", blended=["exposure", "velvia"], scale=scale)
