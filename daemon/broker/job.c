@@ -160,7 +160,7 @@ void job_add_fault(job *self, const device *where, const char *module, reason fa
     if (!self->faults)
         self->faults = json_object_new_object();
     json_object *entry = ledger_add(self->faults, module, where->id, LEDGER_NO_USER, 0);
-    json_set_string(entry, "result", reason_name(fault));
+    json_set_integer(entry, "reason", fault);
     json_set_string(entry, "message", message);
 }
 

@@ -22,7 +22,7 @@ static obstacle obstacle_for(const job *subject, const device *candidate, const 
 {
     json_object *fault = job_find_fault(subject, candidate, json_string(module, "name", ""));
     if (fault)
-        return (obstacle){.reason = verdict_fault(fault), .source = fault};
+        return (obstacle){.reason = (reason)json_integer(fault, "reason", 0), .source = fault};
 
     verdict_subject about = device_subject(candidate, module);
     viewpoint view = user_viewpoint(subject->client->user);

@@ -59,6 +59,11 @@ void recovery_after_failure(job *failed, worker *from, const json_object *messag
         dispatch_job(failed);
         return;
     }
+    if (!fault && reason_of_error(kind) == REASON_UNTESTED && !device_is_cpu(failed->device)) {
+        job_add_fault(failed, failed->device, NULL, REASON_UNTESTED, why.message);
+        dispatch_job(failed);
+        return;
+    }
     bool may_be_the_drivers = kind == ERROR_FAILED || kind == ERROR_OUT_OF_MEMORY || kind == ERROR_CANCELLED;
     bool blames_job = !fault && !may_be_the_drivers;
     if (device_is_cpu(failed->device) || (blames_job && failed->strict)) {
@@ -82,7 +87,7 @@ void recovery_after_failure(job *failed, worker *from, const json_object *messag
 
     AUTO_JSON *mismatch = worker_copy_plain(json_member(message, "mismatch", json_type_object));
     if (!fault)
-        fault = kind == ERROR_OUT_OF_MEMORY ? REASON_OUT_OF_MEMORY : REASON_CRASHED;
+        fault = reason_of_error(kind);
     finding found = {.fault = fault, .message = why.message, .mismatch = mismatch};
     json_object *module = culprit_of(failed, name);
     blame(failed, module, &found);

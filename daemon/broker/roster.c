@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct roster {
-    char *stamp;                              /* of the files, when the last reading began */
+    char *stamp;                              /* of the files, when the last reading began; NULL if that is void */
     json_object *refused;                     /* by name */
     json_object *next_modules, *next_refused; /* while reading */
     GPtrArray *superseded;                    /* earlier declarations, which devices may still point at */
@@ -63,6 +63,14 @@ static bool is_at_rest(const broker *owner)
     return g_hash_table_size(owner->jobs) == 0 && !roster_is_reading(owner) && !owner->stopping;
 }
 
+static void stop_device_workers(broker *owner)
+{
+    for (guint i = 0; i < owner->devices->len; i++) {
+        tester_interrupt(owner->devices->pdata[i]);
+        runner_interrupt(owner->devices->pdata[i]);
+    }
+}
+
 void roster_refresh(client *caller)
 {
     broker *owner = caller->user->broker;
@@ -71,23 +79,32 @@ void roster_refresh(client *caller)
         return;
     caller->next_look_at_modules = now + LOOK_AGAIN_US;
     g_autofree char *stamp = stamp_files(owner);
-    if (g_str_equal(stamp, owner->roster->stamp))
+    if (g_strcmp0(stamp, owner->roster->stamp) == 0)
         return;
 
     /* Workers hold the old code. */
-    for (guint i = 0; i < owner->devices->len; i++) {
-        tester_interrupt(owner->devices->pdata[i]);
-        runner_interrupt(owner->devices->pdata[i]);
-    }
+    stop_device_workers(owner);
     runner_interrupt(owner->cpu);
     begin_reading(owner, g_steal_pointer(&stamp));
 }
 
+/* A cpu worker that replaces one that died may have found newer code. No device must go on with the older. */
+static void compare_with_known(broker *owner, const json_object *module)
+{
+    json_object *known = json_object_object_get(owner->modules, json_string(module, "name", ""));
+    if (!known || g_str_equal(json_string(known, "hash", ""), json_string(module, "hash", "")))
+        return;
+    g_clear_pointer(&owner->roster->stamp, g_free);
+    stop_device_workers(owner);
+}
+
 void roster_take(broker *owner, const json_object *message)
 {
-    if (!roster_is_reading(owner)) /* a worker that replaces one that died */
-        return;
     json_object *module = json_member(message, "module", json_type_object);
+    if (!roster_is_reading(owner)) {
+        compare_with_known(owner, module);
+        return;
+    }
     if (module) {
         const char *name = json_string(module, "name", "");
         json_object *known = json_object_object_get(owner->modules, name);
@@ -114,6 +131,8 @@ void roster_finish(broker *owner, bool complete)
     roster *self = owner->roster;
     AUTO_JSON *modules = g_steal_pointer(&self->next_modules);
     AUTO_JSON *refused = g_steal_pointer(&self->next_refused);
+    if (modules && !complete)
+        g_clear_pointer(&self->stamp, g_free);
     if (!modules || !complete)
         return;
     json_object *before = owner->modules;
@@ -138,6 +157,12 @@ int roster_find(const broker *owner, const char *typed, json_object **module, fa
     return fail(why, ERROR_UNKNOWN_MODULE, "the module %s was refused: %s; replace or remove %s",
                 json_string(refusal, "name", ""), json_string(refusal, "message", ""),
                 json_string(refusal, "file", ""));
+}
+
+void roster_name_module(json_object *message, const json_object *module)
+{
+    json_set_string(message, "module", json_string(module, "name", NULL));
+    json_set_string(message, "hash", json_string(module, "hash", NULL));
 }
 
 json_object *roster_list_refused(const broker *owner)

@@ -21,5 +21,8 @@ void roster_finish(broker *owner, bool complete);
 /* As names_find_module(), but the message says so if the module was refused. */
 int roster_find(const broker *owner, const char *typed, json_object **module, failure *why);
 
+/* Sets `module` and `hash` in a message to a device's worker, which refuses any other code under that name. */
+void roster_name_module(json_object *message, const json_object *module);
+
 /* [{name, file, message}] */
 json_object *roster_list_refused(const broker *owner);

@@ -99,8 +99,11 @@ static json_object *task_for(const job *next)
         return task;
     json_set_integer(task, "user", next->client->user->uid);
     json_object *on_device = json_add_array(task, "on_device");
-    for (size_t i = 0; i < next->node_count; i++)
+    json_object *modules = json_add_array(task, "modules");
+    for (size_t i = 0; i < next->node_count; i++) {
         json_object_array_add(on_device, json_object_new_boolean(next->nodes[i].on_device));
+        roster_name_module(json_append_object(modules), next->nodes[i].module);
+    }
     return task;
 }
 

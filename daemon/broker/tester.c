@@ -3,6 +3,7 @@
 #include "broker/device.h"
 #include "broker/dispatch.h"
 #include "broker/marker.h"
+#include "broker/roster.h"
 #include "broker/ruling.h"
 #include "wire/channel.h"
 
@@ -163,7 +164,7 @@ static void take_outcome(device *host, trial *ended)
         give_up_on_device(host, ended);
     } else if (found.fault == REASON_DEVICE_LOST) {
         after_lost_context(host, ended);
-    } else if (found.fault == REASON_OUT_OF_MEMORY) {
+    } else if (found.fault == REASON_OUT_OF_MEMORY || found.fault == REASON_UNTESTED) {
         const char *module = json_string(ended->module, "name", NULL);
         host->tester->calm_until = uv_now(host->broker->loop) + CALM_MS;
         device_note_error(host, module, found.message);
@@ -310,7 +311,7 @@ static void send_trial(device *host)
     tester *self = host->tester;
     AUTO_JSON *task = channel_message(types[self->current->kind]);
     json_set_integer(task, "task", ++self->last_task);
-    json_set_string(task, "module", json_string(self->current->module, "name", NULL));
+    roster_name_module(task, self->current->module);
     self->stage = STAGE_SENT;
     self->current->began = g_get_monotonic_time();
     worker_send(self->worker, task, -1);

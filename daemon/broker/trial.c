@@ -37,9 +37,8 @@ void trial_take_answer(trial *self, const json_object *message)
     self->cases = json_integer(message, "cases", 0);
     if (g_str_equal(json_string(message, "type", ""), "done"))
         return;
-    bool lacks_memory = error_kind_from_name(json_string(message, "error", NULL)) == ERROR_OUT_OF_MEMORY;
-    reason fault =
-        reason_of_fault(json_string(message, "reason", NULL), lacks_memory ? REASON_OUT_OF_MEMORY : REASON_CRASHED);
+    reason fault = reason_of_fault(json_string(message, "reason", NULL),
+                                   reason_of_error(error_kind_from_name(json_string(message, "error", NULL))));
     trial_set_fault(self, fault, json_string(message, "message", "the worker gave no cause"));
     json_object_put(self->mismatch);
     self->mismatch = worker_copy_plain(json_member(message, "mismatch", json_type_object));

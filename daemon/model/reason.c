@@ -26,3 +26,10 @@ reason reason_of_fault(const char *name, reason fallback)
             return fault;
     return fallback;
 }
+
+reason reason_of_error(error_kind kind)
+{
+    if (kind == ERROR_UNKNOWN_MODULE) /* it has other code than that which was tested, or none */
+        return REASON_UNTESTED;
+    return kind == ERROR_OUT_OF_MEMORY ? REASON_OUT_OF_MEMORY : REASON_CRASHED;
+}

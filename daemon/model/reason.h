@@ -1,6 +1,8 @@
 /* Why a node did not run on the device of first choice. */
 #pragma once
 
+#include "base/error.h"
+
 typedef enum {
     REASON_NONE,
     REASON_RULE,
@@ -17,3 +19,5 @@ typedef enum {
 /* NULL for REASON_NONE. */
 const char *reason_name(reason which);
 reason reason_of_fault(const char *name, reason fallback);
+/* For a device's worker that fails a task and gives no reason. */
+reason reason_of_error(error_kind kind);

@@ -1,7 +1,9 @@
 #include "worker/catalogue.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #ifdef __x86_64__
 #include <sys/platform/x86.h>
 #endif
@@ -16,6 +18,7 @@ static struct {
     GPtrArray *listed; /* owns the files */
     GPtrArray *files, *impostors;
     GHashTable *loaded; /* from name to module */
+    GHashTable *held;   /* from the name of a module that is loaded later to a descriptor of its file */
     GMutex loading;
     size_t best_set;
 } catalogue;
@@ -73,6 +76,7 @@ void catalogue_load(void)
     catalogue.files = g_ptr_array_new();
     catalogue.impostors = g_ptr_array_new();
     catalogue.loaded = g_hash_table_new(g_str_hash, g_str_equal);
+    catalogue.held = g_hash_table_new(g_str_hash, g_str_equal);
     catalogue.best_set = G_N_ELEMENTS(instruction_sets) - 1;
     for (guint i = 0; i < catalogue.listed->len; i++) {
         module_file *file = catalogue.listed->pdata[i];
@@ -89,8 +93,12 @@ void catalogue_load(void)
     /* Now, so that an upgrade cannot bring this worker modules of another version. */
     for (guint i = 0; i < catalogue.files->len; i++) {
         const gpc_module *module;
-        if (((const module_file *)catalogue.files->pdata[i])->built_in)
-            catalogue_open(catalogue.files->pdata[i], &module, &(failure){0});
+        module_file *file = catalogue.files->pdata[i];
+        if (file->built_in)
+            catalogue_open(file, &module, &(failure){0});
+        else
+            g_hash_table_insert(catalogue.held, file->name,
+                                GINT_TO_POINTER(open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
     }
 }
 
@@ -109,13 +117,25 @@ const char *catalogue_instruction_set(void)
     return instruction_sets[catalogue.best_set];
 }
 
+/* The file as it was when this worker started. Its own path is better while that leads to it: $ORIGIN comes from it. */
+static char *path_to_load(const module_file *file)
+{
+    void *fd;
+    struct stat held, present;
+    if (!g_hash_table_lookup_extended(catalogue.held, file->name, NULL, &fd) || fstat(GPOINTER_TO_INT(fd), &held) < 0 ||
+        (stat(file->path, &present) == 0 && present.st_dev == held.st_dev && present.st_ino == held.st_ino))
+        return g_strdup(file->path);
+    return g_strdup_printf("/proc/self/fd/%d", GPOINTER_TO_INT(fd));
+}
+
 int catalogue_open(const module_file *file, const gpc_module **module, failure *why)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&catalogue.loading);
     *module = g_hash_table_lookup(catalogue.loaded, file->name);
     if (*module)
         return 0;
-    void *library = dlopen(file->path, RTLD_NOW | RTLD_LOCAL);
+    g_autofree char *path = path_to_load(file);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return fail(why, ERROR_UNKNOWN_MODULE, "it cannot be loaded (%s)", dlerror());
     gpc_module *found = dlsym(library, G_STRINGIFY(GPC_MODULE_SYMBOL));
@@ -139,6 +159,15 @@ int catalogue_find(const char *name, const gpc_module **module, failure *why)
         return fail(why, ERROR_UNKNOWN_MODULE, "there is no module '%s'", name);
     int r = catalogue_open(catalogue.files->pdata[at], module, &cause);
     return r < 0 ? fail(why, cause.kind, "%s: %s", name, cause.message) : 0;
+}
+
+int catalogue_find_version(const char *name, const char *hash, const gpc_module **module, failure *why)
+{
+    int r = catalogue_find(name, module, why);
+    if (r == 0 && hash && !g_str_equal((*module)->program->hash, hash))
+        return fail(why, ERROR_UNKNOWN_MODULE,
+                    "the file of %s has been replaced; the service takes up the new one once it has no job", name);
+    return r;
 }
 
 int module_input_count(const gpc_module *module)

@@ -19,6 +19,8 @@ const char *catalogue_instruction_set(void);
 
 int catalogue_open(const module_file *file, const gpc_module **module, failure *why);
 int catalogue_find(const char *name, const gpc_module **module, failure *why);
+/* Fails too if the module has another hash than `hash`, which may be NULL. */
+int catalogue_find_version(const char *name, const char *hash, const gpc_module **module, failure *why);
 
 /* NULL if the module has no such further input. */
 const gpc_input *module_input(const gpc_module *module, const char *name);

@@ -70,6 +70,14 @@ def built(installation, tmp_path_factory):
     return installation.build(source, source / "build") / "modules"
 
 
+@pytest.fixture(scope="module")
+def idle_glow(installation, tmp_path_factory):
+    """The folder with another module of that name, which changes nothing."""
+    source = project(tmp_path_factory.mktemp("idle"), ". NAME glow")
+    (source / "module.c").write_text(TEMPLATE.format(**PLAIN))
+    return installation.build(source, source / "build") / "modules"
+
+
 def install(built, machine, *names, folder=None):
     folder = folder or machine.folder / ".local/share/gpucompute/modules"
     folder.mkdir(parents=True, exist_ok=True)
@@ -77,6 +85,13 @@ def install(built, machine, *names, folder=None):
         for path in built.glob(f"{name}.*"):
             shutil.copy(path, folder)
     return folder
+
+
+def glowing(picture):
+    """glow:sigma=2"""
+    result = picture.astype(float)
+    result[..., :3] += 0.8 * ndimage.gaussian_filter(np.maximum(result[..., :3] - 0.4, 0), (2, 2, 0), mode="nearest")
+    return result
 
 
 def names(machine, **options):
@@ -87,13 +102,10 @@ def test_a_users_module_gets_both_back_ends_the_test_the_cache_and_rules(built, 
     machine = make_machine(drivers=["pocl"], shared_cache=False)
     install(built, machine, "glow")
     client = machine.connect()
-    expected = PICTURE.astype(float)
-    expected[..., :3] += 0.8 * ndimage.gaussian_filter(np.maximum(expected[..., :3] - 0.4, 0), (2, 2, 0),
-                                                       mode="nearest")
     for device in "cpu", "opencl":
         pixels, nodes = client.run(PICTURE, "glow:sigma=2", device=device, strict=True)
         assert nodes[0]["backend"] == device
-        np.testing.assert_allclose(pixels, expected, atol=8e-4)
+        np.testing.assert_allclose(pixels, glowing(PICTURE), atol=8e-4)
     assert client.cells("glow")[0]["state"] == "ok"
     assert "glow" in [entry["module"] for entry in machine.gpuctl_json("cache", "list")["entries"]]
     machine.gpuctl("disable", "Highlight Glow")
@@ -155,6 +167,34 @@ def test_a_running_service_follows_a_module_that_is_installed_edited_and_removed
     assert "lift" not in names(pocl_machine)
     client.wait_until(lambda: [member for member, _, arguments in client.signals if "lift" in str(arguments[0])]
                       == ["InterfacesAdded", "InterfacesRemoved"] * 2)
+
+
+@pytest.mark.parametrize("tested", [True, False], ids=["after its test", "before its test"])
+def test_a_module_that_is_replaced_beside_an_open_job_never_runs_under_its_old_verdict(
+        built, idle_glow, make_machine, tmp_path, tested):
+    gate = tmp_path / "gate"
+    machine = make_machine(drivers=["pocl"], env={"GATE": gate})
+    folder = install(built, machine, "gate", "glow")
+    client = machine.connect()
+    if tested:  # by a worker that then ends
+        assert client.verify("glow")[0]["ok"]
+    job = client.submit(client.image(PICTURE), "gate", client.blank(PICTURE.shape), device="cpu")
+    wait_until(gate.exists)
+    for path in folder.glob("glow.*.so"):
+        path.unlink()
+    install(idle_glow, machine, "glow")
+
+    pixels, (node,) = client.run(PICTURE, "glow:sigma=2", device="opencl")
+    np.testing.assert_allclose(pixels, glowing(PICTURE), atol=8e-4)
+    assert (node["backend"], node["reason"]) == ("cpu", "untested") and "replaced" in node["detail"]
+    with pytest.raises(ServiceError, match="FallbackRefused.*replaced"):
+        client.run(PICTURE, "glow", device="opencl", strict=True)
+    assert client.cells("glow")[0]["state"] == ("ok" if tested else "untested")
+
+    gate.unlink()
+    client.wait(job)
+    client.wait_until(lambda: client.run(PICTURE, "glow", device="opencl")[1][0]["backend"] == "opencl")
+    assert (client.run(PICTURE, "glow", device="opencl", strict=True)[0] == PICTURE).all()
 
 
 def test_bad_modules_are_refused_by_name_and_the_rest_work(built, make_machine):

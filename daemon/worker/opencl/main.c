@@ -39,13 +39,33 @@ static int conclude(task *work, int result)
     return result;
 }
 
+/* A verdict is about the code that the broker knows. This worker may have started after that was replaced. */
+static int find_module(task *work, const json_object *naming, const gpc_module **module)
+{
+    return catalogue_find_version(json_string(naming, "module", ""), json_string(naming, "hash", NULL), module,
+                                  &work->why);
+}
+
+static int check_modules(task *work)
+{
+    json_object *meant = json_member(work->request, "modules", json_type_array);
+    const gpc_module *module;
+    int r = 0;
+    for (size_t i = 0; r == 0 && i < json_length(meant); i++)
+        r = find_module(work, json_object_array_get_idx(meant, i), &module);
+    return r;
+}
+
 static int run(task *work)
 {
+    int r = check_modules(work);
+    if (r < 0)
+        return r;
     AUTO_OFFLOAD state = offload_new(json_integer(work->request, "user", 0), CHECK_SPOTS);
     state.on_device = json_member(work->request, "on_device", json_type_array);
     AUTO_PLAN plan;
     plan_init(&plan, work, offload_run_sink, &state);
-    int r = job_run(&plan, json_member(work->request, "job", json_type_object));
+    r = job_run(&plan, json_member(work->request, "job", json_type_object));
     if (r < 0)
         return conclude(work, r);
     job_report_times(&plan);
@@ -67,14 +87,14 @@ static int load(task *work, const gpc_module *module)
 static int build(task *work)
 {
     const gpc_module *module;
-    int r = catalogue_find(json_string(work->request, "module", ""), &module, &work->why);
+    int r = find_module(work, work->request, &module);
     return r < 0 ? r : conclude(work, load(work, module));
 }
 
 static int test(task *work)
 {
     const gpc_module *module;
-    int r = catalogue_find(json_string(work->request, "module", ""), &module, &work->why);
+    int r = find_module(work, work->request, &module);
     if (r < 0)
         return r;
     evidence_remove(module);
