@@ -32,6 +32,7 @@ def test_a_module_is_tried_from_its_build_tree(examples, machine):
 def display(machine):
     reading, writing = os.pipe()
     server = machine.spawn("Xvfb", "-displayfd", writing, "-screen", 0, "800x600x24", "-nolisten", "tcp",
+                           "-noreset",  # or it would turn the viewer away for a moment after each screenshot
                            pass_fds=[writing], stderr=subprocess.DEVNULL)
     os.close(writing)
     with open(reading) as number:
