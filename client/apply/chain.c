@@ -198,6 +198,8 @@ static char *complete_parameters(const chain *self, const step *each)
         return settings_merge(each->parameters, file->rawprepare);
     if (is_module(each, "demosaic_ppg") && file->demosaic)
         return settings_merge(each->parameters, file->demosaic);
+    if ((is_module(each, "gaussian") || is_module(each, "liquify")) && file->pixels->Bands == 4)
+        return settings_merge(each->parameters, "alpha=weighted");
     if (each == outermost_conversion(self, 1, "colorin") && !*each->parameters && !file->is_pfm)
         return g_strdup(file->colorin ? file->colorin : ALREADY_LINEAR_REC2020);
     return g_strdup(each->parameters);

@@ -24,9 +24,6 @@ formats formats_choose(const json_object *module, const Babl *source, int result
         chosen.read = floats(encoded, own);
     } else if (g_str_equal(name, "colorout")) {
         chosen.written = chosen.stored = floats(encoded, own);
-    } else if (alpha && (g_str_equal(name, "gaussian") || g_str_equal(name, "liquify"))) {
-        /* These mix neighbours in every channel alike, so the colour of what is transparent would bleed. */
-        chosen.read = chosen.written = floats("RaGaBaA", working);
     }
     return chosen;
 }

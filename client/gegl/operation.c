@@ -195,11 +195,24 @@ static bool takes_one_image(const json_object *module)
     return true;
 }
 
+/* The operations' alpha is straight, so with the module's own default hidden colours would bleed. */
+static void weigh_by_alpha(const json_object *module)
+{
+    json_object *parameters = json_member(module, "parameters", json_type_array);
+    for (size_t i = 0; json_flag(module, "built_in") && i < json_length(parameters); i++) {
+        json_object *parameter = json_object_array_get_idx(parameters, i);
+        if (g_str_equal(json_string(parameter, "name", ""), "alpha") &&
+            g_str_equal(json_string(parameter, "default", ""), "separate"))
+            json_set_string(parameter, "default", "weighted");
+    }
+}
+
 void operation_register(json_object *module)
 {
     g_autofree char *type_name = g_strconcat("GpucomputeOperation_", json_string(module, "name", ""), NULL);
     if (!takes_one_image(module) || g_type_from_name(type_name)) /* GEGL may have found the plug-in twice */
         return;
+    weigh_by_alpha(module);
     GTypeInfo info = {.class_size = sizeof(operation_class),
                       .class_init = init_class,
                       .class_data = json_object_get(module),

@@ -20,11 +20,28 @@ Inputs = dict[str, Array]
 
 # ITU-R BT.2020, table 4.
 LUMINANCE = np.array([0.2627, 0.6780, 0.0593])
+LEAST_WEIGHT = 1 / 1024
 
 
 def with_colour(picture: Array, colour: Array) -> Array:
     """`colour`, with the picture's alpha if it has one."""
     return np.concatenate([colour, picture[..., 3:]], axis=-1)
+
+
+def weighed(picture: Array) -> Array:
+    """Colours times a weight that follows alpha, and that weight. A picture without alpha stays as it is."""
+    if picture.shape[2] != 4:
+        return picture
+    weight = LEAST_WEIGHT + (1 - LEAST_WEIGHT) * picture[..., 3:].clip(0, 1)
+    return np.dstack([picture[..., :3] * weight, weight])
+
+
+def unweighed(picture: Array) -> Array:
+    if picture.shape[2] != 4:
+        return picture
+    weight = picture[..., 3:]
+    colour = picture[..., :3] * weight.clip(0, None) / np.maximum(weight, LEAST_WEIGHT) ** 2
+    return np.dstack([colour, ((weight - LEAST_WEIGHT) / (1 - LEAST_WEIGHT)).clip(0, 1)])
 
 
 def gaussian_blur(values: Array, sigma: float) -> Array:

@@ -1,5 +1,6 @@
 #include "gpucompute/module.h"
 
+#include "alpha.h"
 #include "dialect.h"
 #include "remap.h"
 
@@ -14,7 +15,8 @@
     P(PIXELS, dx, "auto", .min = -1e5, .max = 1e5,                                                            \
       .help = "Push to the right; auto is a quarter of the radius, or 0 if dy is given")                      \
     P(PIXELS, dy, "auto", .min = -1e5, .max = 1e5, .help = "Push downwards; auto is 0")                       \
-    P(NUMBER, strength, "0.4", .min = 0, .max = 1, .help = "How much to grow or shrink")
+    P(NUMBER, strength, "0.4", .min = 0, .max = 1, .help = "How much to grow or shrink")                      \
+    GPC_ALPHA_PARAMETER(P)
 GPC_PARAMETERS(PARAMETERS)
 
 enum {
@@ -77,7 +79,11 @@ static void plan(gpc_plan *plan, const gpc_parameters *parameters, const float *
         brush_uniforms u = shape_brush(parameters, picture, travel);
         gpc_plan_pointwise(plan, &brush_over_field, &u, field.plane, field.plane);
     }
+    if (parameters->alpha)
+        gpc_weigh_by_alpha(plan, picture);
     gpc_remap(plan, picture, field.plane, travel);
+    if (parameters->alpha)
+        gpc_unweigh_by_alpha(plan, picture);
 }
 
 GPC_MODULE(.title = "liquify", .summary = "Moves pixels, by a round brush or a displacement field",

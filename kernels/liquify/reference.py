@@ -1,7 +1,7 @@
 """Backward warping with Keys's cubic convolution (1981), a = -1/2."""
 import numpy as np
 
-from textbook import Array, Inputs, Parameters
+from textbook import Array, Inputs, Parameters, unweighed, weighed
 
 
 def keys(distance: Array) -> Array:
@@ -26,6 +26,8 @@ def brush(positions: Array, parameters: Parameters, scale: float) -> Array:
 
 
 def reference(picture: Array, parameters: Parameters, inputs: Inputs, scale: float) -> Array:
+    if parameters["alpha"] == "weighted":
+        return unweighed(reference(weighed(picture), {**parameters, "alpha": "separate"}, inputs, scale))
     height, width = picture.shape[:2]
     positions = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).astype(np.float64)
     source = positions.copy()

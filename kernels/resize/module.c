@@ -1,9 +1,7 @@
 #include "gpucompute/module.h"
 
-#include "dialect.h"
+#include "alpha.h"
 #include "resample.h"
-
-#include "kernels.cl"
 
 #define PARAMETERS(P)                                                                                           \
     P(NUMBER, scale, "auto", .min = 0.001, .max = 64,                                                           \
@@ -57,11 +55,9 @@ static void plan(gpc_plan *plan, const gpc_parameters *parameters, const float *
     if (width == planes->width && height == planes->height)
         return;
 
-    if (picture->channels == 4)
-        gpc_plan_pointwise(plan, &weigh, NULL, planes, planes);
+    gpc_weigh_by_alpha(plan, picture);
     gpc_resample(plan, planes, picture->channels, (int)width, (int)height, filters[parameters->filter]);
-    if (picture->channels == 4)
-        gpc_plan_pointwise(plan, &unweigh, NULL, planes, planes);
+    gpc_unweigh_by_alpha(plan, picture);
 }
 
 GPC_MODULE(.title = "resize", .summary = "Makes the picture smaller or larger, with an antialiased Lanczos filter",

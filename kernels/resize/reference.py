@@ -1,8 +1,6 @@
 import numpy as np
 
-from textbook import Array, Inputs, Parameters
-
-LEAST_WEIGHT = 1 / 1024
+from textbook import Array, Inputs, Parameters, unweighed, weighed
 
 
 def response(name: str, x: Array) -> Array:
@@ -29,14 +27,7 @@ def reference(picture: Array, parameters: Parameters, inputs: Inputs, scale: flo
     if sizes == picture.shape[:2]:
         return picture
 
-    has_alpha = picture.shape[2] == 4
-    if has_alpha:
-        weight = LEAST_WEIGHT + (1 - LEAST_WEIGHT) * picture[..., 3:].clip(0, 1)
-        picture = np.dstack([picture[..., :3] * weight, weight])
+    picture = weighed(picture)
     for size in sizes:
         picture = resample_first_axis(picture, size, parameters["filter"]).swapaxes(0, 1)
-    if not has_alpha:
-        return picture
-    weight = picture[..., 3:]
-    colour = picture[..., :3] * weight.clip(0, None) / np.maximum(weight, LEAST_WEIGHT) ** 2
-    return np.dstack([colour, ((weight - LEAST_WEIGHT) / (1 - LEAST_WEIGHT)).clip(0, 1)])
+    return unweighed(picture)

@@ -154,7 +154,7 @@ def test_moving_a_slider_renews_the_result(desk):
 
 
 def test_alpha_passes_through_and_hidden_colours_do_not_bleed(desk):
-    app, _ = desk
+    app, client = desk
     picture = np.zeros((60, 80, 4), np.float32)
     picture[:, :40], picture[:, 40:] = (0.2, 0.4, 0.6, 0.5), (1, 0, 0, 0)
     app.build(picture, "gpucompute:exposure ev=1")
@@ -162,7 +162,8 @@ def test_alpha_passes_through_and_hidden_colours_do_not_bleed(desk):
     app.build(picture, "gpucompute:gaussian")
     edge = app.render()[:, 36:44]
     assert 0.05 < edge[..., 3].min() < edge[..., 3].max() < 0.45
-    assert_close(edge[..., :3], np.broadcast_to(picture[0, 0, :3], edge[..., :3].shape))
+    assert_close(app.render(), client.run(picture, "gaussian:alpha=weighted")[0], 1e-5)
+    assert_close(edge[..., :3] * edge[..., 3:], picture[0, 0, :3] * edge[..., 3:])
 
 
 @pytest.mark.parametrize("chain, env, cause", [

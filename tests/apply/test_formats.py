@@ -156,6 +156,16 @@ def test_alpha_that_the_format_cannot_hold_is_laid_on_white_with_a_note(apply):
     assert distance(read("out.jpg"), pixels[..., :3] * 0.2 + 204) <= 2
 
 
+@pytest.mark.parametrize("step", ["gaussian", "liquify:dx=2.5", "resize:scale=0.7"])
+def test_the_colour_under_clear_pixels_leaves_no_fringe(apply, step):
+    pixels = np.zeros((40, 40, 4), np.uint8)
+    pixels[:, :19], pixels[:, 19:] = (128, 160, 200, 255), (255, 0, 0, 0)
+    apply(write_tiff("in.tif", pixels), "-m", step, "-o", "out.png")
+    result = read("out.png")
+    edge = result[(result[..., 3] > 25) & (result[..., 3] < 230)]
+    assert len(edge) > 0 and np.abs(edge[:, :3].astype(int) - (128, 160, 200)).max() <= 3
+
+
 def test_orientation_is_applied_once(apply):
     names = [f"{orientation}.jpg" for orientation in range(1, 9)]
     for orientation, name in enumerate(names, 1):

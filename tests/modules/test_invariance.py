@@ -55,6 +55,15 @@ def test_threads_and_instruction_sets_change_nothing(subject, other_processor):
                              subject.run(picture, case, inputs), case)
 
 
+@pytest.mark.parametrize("name, case", [("gaussian", "sigma=1"), ("gaussian", "sigma=12"),
+                                        ("liquify", "x=99.3,dx=57.3,radius=190"), ("liquify", "brush=grow,radius=190")])
+@pytest.mark.parametrize("other_processor", ["no AVX2"], indirect=True)
+def test_dividing_by_the_alpha_of_a_cut_out_does_not_magnify_rounding(client, other_processor, device, name, case):
+    subject, picture, case = Subject(client, name), scene(200, 260), f"{case},alpha=weighted"
+    picture[..., 3] = np.random.default_rng(0).random((200, 260)) < np.linspace(-0.5, 1, 260)
+    subject.assert_close(subject.run(picture, case, device=device), subject.run(picture, case, client=other_processor))
+
+
 @pytest.mark.parametrize("chain", [["atrous:scales=6"], ["gaussian:sigma=40", "resize:scale=0.3"]], ids=" ".join)
 @pytest.mark.parametrize("other_processor", ["1 thread", "7 threads"], indirect=True)
 def test_threads_that_share_a_tile_with_wide_margins_change_nothing(client, other_processor, chain):
