@@ -289,4 +289,4 @@ def test_the_interface_changes_only_together_with_its_version():
     """If older modules would misread the change, rename GPC_MODULE_SYMBOL. In any case, note the new digest here."""
     text = "".join(path.read_text() for path in sorted((ROOT / "kernels/include/gpucompute").iterdir()))
     code = re.sub(r"/\*.*?\*/|[\s\\]", "", text, flags=re.DOTALL)
-    assert hashlib.sha256(code.encode()).hexdigest()[:16] == "018139b4afbb63dc"
+    assert hashlib.sha256(code.encode()).hexdigest()[:16] == "70401fd532c3d86b"
