@@ -17,8 +17,8 @@ FUNCTION int cubic_taps(float shift, float weights[4])
     int whole = truncated - (shift < (float)truncated);
     float t = shift - (float)whole, s = 1.0F - t;
     weights[0] = -0.5F * t * s * s;
-    weights[1] = 1.0F + t * t * (1.5F * t - 2.5F);
-    weights[2] = 1.0F + s * s * (1.5F * s - 2.5F);
+    weights[1] = s * (1.0F + t * (1.0F - 1.5F * t)); /* factored, so that a small weight keeps its digits */
+    weights[2] = t * (1.0F + s * (1.0F - 1.5F * s));
     weights[3] = -0.5F * s * t * t;
     return whole - 1;
 }
