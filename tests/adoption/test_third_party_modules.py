@@ -1,7 +1,9 @@
 """Modules that are built outside the tree: sound ones are as good as built in, and bad ones harm only themselves."""
 import hashlib
+import os
 import re
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -169,20 +171,49 @@ def test_a_running_service_follows_a_module_that_is_installed_edited_and_removed
                       == ["InterfacesAdded", "InterfacesRemoved"] * 2)
 
 
+class Replacement:
+    """A service that cannot take up a new glow, because a job is open."""
+
+    def __init__(self, built, idle_glow, make_machine, gate):
+        self.gate, self.idle_glow = gate, idle_glow
+        self.machine = make_machine(drivers=["pocl"], env={"GATE": gate, "GPUCOMPUTE_WORKER_IDLE_SECONDS": 900})
+        self.folder = install(built, self.machine, "gate", "glow")
+        self.service = self.machine.start_service()
+        self.client = self.machine.connect()
+
+    def replace(self):
+        self.job = self.client.submit(self.client.image(PICTURE), "gate", self.client.blank(PICTURE.shape),
+                                      device="cpu")
+        wait_until(self.gate.exists)
+        for path in self.folder.glob("glow.*.so"):
+            path.unlink()
+        install(self.idle_glow, self.machine, "glow")
+
+
+@pytest.fixture
+def busy(built, idle_glow, make_machine, tmp_path):
+    return Replacement(built, idle_glow, make_machine, tmp_path / "gate")
+
+
+def test_a_device_drops_old_code_when_a_restarted_cpu_worker_finds_new(busy):
+    busy.client.run(PICTURE, "glow", device="opencl", strict=True)
+    busy.replace()
+    first_try = busy.gate.stat().st_mtime_ns
+    os.kill(busy.service.workers("gpucompute-cpu")[0], signal.SIGKILL)
+    wait_until(lambda: busy.gate.stat().st_mtime_ns != first_try)
+    output = busy.client.blank(PICTURE.shape)
+    job = busy.client.submit(busy.client.image(PICTURE), "glow", output, device="opencl")
+    busy.gate.unlink()  # after a crash, that job has the cpu worker to itself
+    busy.client.wait(job)
+    assert (output.pixels == PICTURE).all()
+
+
 @pytest.mark.parametrize("tested", [True, False], ids=["after its test", "before its test"])
-def test_a_module_that_is_replaced_beside_an_open_job_never_runs_under_its_old_verdict(
-        built, idle_glow, make_machine, tmp_path, tested):
-    gate = tmp_path / "gate"
-    machine = make_machine(drivers=["pocl"], env={"GATE": gate})
-    folder = install(built, machine, "gate", "glow")
-    client = machine.connect()
+def test_a_module_that_is_replaced_beside_an_open_job_never_runs_under_its_old_verdict(busy, tested):
+    client = busy.client
     if tested:  # by a worker that then ends
         assert client.verify("glow")[0]["ok"]
-    job = client.submit(client.image(PICTURE), "gate", client.blank(PICTURE.shape), device="cpu")
-    wait_until(gate.exists)
-    for path in folder.glob("glow.*.so"):
-        path.unlink()
-    install(idle_glow, machine, "glow")
+    busy.replace()
 
     pixels, (node,) = client.run(PICTURE, "glow:sigma=2", device="opencl")
     np.testing.assert_allclose(pixels, glowing(PICTURE), atol=8e-4)
@@ -191,8 +222,8 @@ def test_a_module_that_is_replaced_beside_an_open_job_never_runs_under_its_old_v
         client.run(PICTURE, "glow", device="opencl", strict=True)
     assert client.cells("glow")[0]["state"] == ("ok" if tested else "untested")
 
-    gate.unlink()
-    client.wait(job)
+    busy.gate.unlink()
+    client.wait(busy.job)
     client.wait_until(lambda: client.run(PICTURE, "glow", device="opencl")[1][0]["backend"] == "opencl")
     assert (client.run(PICTURE, "glow", device="opencl", strict=True)[0] == PICTURE).all()
 
