@@ -98,21 +98,23 @@ def test_jobs(client, past, keys, chain, figure, words):
         client.wait(client.submit(client.blank((4, 4, 3), **keys), chain, client.blank((4, 4, 3), x=0)))
 
 
+def apply_with_little_memory(machine, *arguments):
+    (machine.folder / "in.pfm").write_bytes(b"Pf 1 1 -1 \0\0\0\0")
+    machine.env["ASAN_OPTIONS"] += ":max_allocation_size_mb=512:intercept_tls_get_addr=0"
+    capped = [] if SANITIZED else ["prlimit", f"--data={512 << 20}"]
+    return machine.run(*capped, "gpuctl", "apply", "in.pfm", *arguments, "-o", "out.pfm", status=None)
+
+
 @pytest.mark.parametrize("name, size, module, figure", [
     ("big.cube", (768 << 20) + 1, ["-m", "lut3d:cube=big.cube"], "768"),
     ("big.txt", (1 << 20) + 1, ["--recipe", "big.txt"], "1"),
 ])
 def test_text_files(machine, name, size, module, figure):
-    (machine.folder / "in.pfm").write_bytes(b"Pf 1 1 -1 \0\0\0\0")
     os.truncate(os.open(machine.folder / name, os.O_CREAT | os.O_WRONLY), size)
-    capped = [] if SANITIZED else ["prlimit", f"--data={512 << 20}"]
-    result = machine.run(*capped, "gpuctl", "apply", "in.pfm", *module, "-o", "out.pfm", status=None)
+    result = apply_with_little_memory(machine, *module)
     assert result.returncode != 0 and f"the limit is {figure} MiB" in result.stderr and f"{figure} MiB" in MANUAL
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitizer's own memory is above any cap on address space")
 def test_a_small_colour_table_needs_little_memory(machine):
-    (machine.folder / "in.pfm").write_bytes(b"Pf 1 1 -1 \0\0\0\0")
     (machine.folder / "small.cube").write_text("LUT_3D_SIZE 2\n" + "0 0 0\n" * 8)
-    machine.run("prlimit", f"--data={512 << 20}", "gpuctl", "apply", "in.pfm", "-m", "lut3d:cube=small.cube", "-o",
-                "out.pfm")
+    assert apply_with_little_memory(machine, "-m", "lut3d:cube=small.cube").returncode == 0

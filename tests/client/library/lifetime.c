@@ -215,28 +215,32 @@ SCENARIO(repeated_jobs_can_be_many_and_can_be_replaced_cancelled_and_freed)
     enum {
         JOBS = 150
     };
-    AUTO(image) *in = pattern(8, 8, 0), *out = blank(8, 8);
+    AUTO(image) *in = pattern(8, 8, 0);
+    gpc_image *outs[JOBS];
     gpc_job *jobs[JOBS];
     ending noted = {0};
     for (int round = 1; round <= 4; round++) {
         for (int i = 0; i < JOBS; i++) {
             jobs[i] = round == 1 ? job_of("exposure", "ev=1") : jobs[i];
-            OK(gpc_job_submit(jobs[i], in, out, note_ending, &noted));
+            outs[i] = round == 1 ? blank(8, 8) : outs[i];
+            OK(gpc_job_submit(jobs[i], in, outs[i], note_ending, &noted));
             if (round == 4)
-                OK(gpc_job_replace(jobs[i], in, out, note_ending, &noted));
+                OK(gpc_job_replace(jobs[i], in, outs[i], note_ending, &noted));
         }
         dispatch_until(&noted.calls, round * JOBS);
         CHECK(noted.calls == round * JOBS && noted.result == 0);
     }
     for (int i = 0; i < JOBS; i++) {
-        OK(gpc_job_submit(jobs[i], in, out, note_ending, &noted));
+        OK(gpc_job_submit(jobs[i], in, outs[i], note_ending, &noted));
         if (i % 2)
             OK(gpc_job_cancel(jobs[i]));
         gpc_job_free(jobs[i]);
+        CHECK(is_scaled(outs[i], in, 2));
+        gpc_image_free(outs[i]);
     }
     AUTO(info) * status;
     OK(gpc_get_status(client, &status));
-    CHECK(gpc_info_number(status, "jobs") == 0 && is_scaled(out, in, 2));
+    CHECK(gpc_info_number(status, "jobs") == 0);
 }
 
 SCENARIO(the_report_of_a_repeated_job_follows_the_rules_on_its_device)

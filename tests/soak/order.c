@@ -1,6 +1,7 @@
-/* GLib orders threads by futexes and atomics in code that ThreadSanitizer has not compiled. Linked into a program with
- * --wrap for each of these, this tells it the order that GLib documents, and no more. */
+/* Order between threads that ThreadSanitizer cannot see: GLib's, which rests on futexes in code that it has not
+ * compiled, and that of a worker's channel. A program is linked with --wrap for each of these functions. */
 #include <glib.h>
+#include <sys/socket.h>
 
 void __tsan_acquire(void *address);
 void __tsan_release(void *address);
@@ -10,6 +11,8 @@ void __real_g_mutex_unlock(GMutex *mutex);
 void __real_g_cond_wait(GCond *condition, GMutex *mutex);
 gboolean __real_g_cond_wait_until(GCond *condition, GMutex *mutex, gint64 end);
 void __real_g_atomic_rc_box_release_full(void *box, GDestroyNotify clear);
+ssize_t __real_sendmsg(int socket, const struct msghdr *message, int flags);
+ssize_t __real_recvmsg(int socket, struct msghdr *message, int flags);
 
 void __wrap_g_mutex_lock(GMutex *mutex)
 {
@@ -52,4 +55,21 @@ void __wrap_g_atomic_rc_box_release_full(void *box, GDestroyNotify clear)
     __tsan_release(box);
     clear_box = clear;
     __real_g_atomic_rc_box_release_full(box, clear_in_order);
+}
+
+/* A job's answer goes through the broker before the next job for the same output comes. ThreadSanitizer orders sending
+ * before receiving like this by itself, but not on a socket that the process has inherited. */
+static char channel;
+
+ssize_t __wrap_sendmsg(int socket, const struct msghdr *message, int flags)
+{
+    __tsan_release(&channel);
+    return __real_sendmsg(socket, message, flags);
+}
+
+ssize_t __wrap_recvmsg(int socket, struct msghdr *message, int flags)
+{
+    ssize_t length = __real_recvmsg(socket, message, flags);
+    __tsan_acquire(&channel);
+    return length;
 }
