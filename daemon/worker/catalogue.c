@@ -164,7 +164,7 @@ int catalogue_find(const char *name, const gpc_module **module, failure *why)
 int catalogue_find_version(const char *name, const char *hash, const gpc_module **module, failure *why)
 {
     int r = catalogue_find(name, module, why);
-    if (r == 0 && hash && !g_str_equal((*module)->program->hash, hash))
+    if (*module && hash && !g_str_equal((*module)->program->hash, hash))
         return fail(why, ERROR_UNKNOWN_MODULE,
                     "the file of %s has been replaced; the service takes up the new one once it has no job", name);
     return r;
