@@ -43,6 +43,7 @@ struct broker {
     GQueue waiting;    /* jobs that wait for a probe, a compile or a test */
     GQueue woken;      /* jobs whose wait for other jobs is over */
     uint64_t last_job, last_buffer, last_turn;
+    uint64_t kept_bytes; /* of all users' heads */
     unsigned buffer_count;
 
     GPtrArray *stores;

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "broker/device.h"
 #include "broker/track.h"
 #include "broker/worker.h"
 #include "wire/channel.h"
@@ -16,6 +17,7 @@
 enum {
     MOST_BUFFERS = 32768, /* of all users: half of the mappings that a worker may have */
     SPARE_FDS = 256,      /* sd-bus drops its connection if an fd arrives and there is no room for it */
+    KEPT_SHARE = 4,       /* of the machine's memory, for all users */
     SLOW_TO_CLOSE = 4 << 20,
 };
 
@@ -89,12 +91,17 @@ int buffer_register(client *owner, int fd, uint64_t *id, failure *why)
 
 buffer *buffer_new_kept(user *payer, uint64_t size)
 {
-    buffer draft = {.broker = payer->broker, .size = size, .writable = true};
-    if (!has_room(draft.broker) || quota_charge(&payer->quota, QUOTA_KEPT_BYTES, size, &draft.bytes, &(failure){0}) < 0)
+    broker *owner = payer->broker;
+    buffer draft = {.broker = owner, .size = size, .writable = true, .share = {&owner->kept_bytes, size}};
+    uint64_t memory = (uint64_t)json_integer(owner->cpu->description, "memory", 0);
+    if (!has_room(owner) || owner->kept_bytes + size > memory / KEPT_SHARE ||
+        quota_charge(&payer->quota, QUOTA_KEPT_BYTES, size, &draft.bytes, &(failure){0}) < 0)
         return NULL;
     draft.fd = memfd_create("gpucompute-kept", MFD_CLOEXEC);
-    if (draft.fd >= 0 && ftruncate(draft.fd, (off_t)size) == 0)
+    if (draft.fd >= 0 && ftruncate(draft.fd, (off_t)size) == 0) {
+        owner->kept_bytes += size;
         return admit(&draft);
+    }
     close_fd(&draft.fd);
     quota_refund(&draft.bytes);
     return NULL;
@@ -153,6 +160,7 @@ static void clear(void *data)
     self->broker->buffer_count--;
     quota_refund(&self->count);
     quota_refund(&self->bytes);
+    quota_refund(&self->share);
 }
 
 void buffer_unref(void *self)

@@ -14,6 +14,7 @@ typedef struct {
     ino_t inode;
     bool writable;
     charge count, bytes;
+    charge share; /* of the broker's `kept_bytes` */
 } buffer;
 
 /* `fd` stays the caller's. */

@@ -87,7 +87,7 @@ static bool follow_choice(job *self, const placement *plan)
     if (missed >= 0)
         runner_open(plan->options[missed]);
     if (made->second >= 0)
-        split_start(self, plan->options[made->first], plan->options[made->second], made->share, made->is_trial);
+        split_start(self, plan);
     return made->second >= 0;
 }
 

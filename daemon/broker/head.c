@@ -2,8 +2,8 @@
 
 #include "broker/device.h"
 #include "broker/dispatch.h"
+#include "broker/placement.h"
 #include "broker/track.h"
-#include "broker/view.h"
 #include "model/chain.h"
 #include "model/extent.h"
 
@@ -73,23 +73,14 @@ bool head_covers(const head *self, const json_object *wanted)
     return covers;
 }
 
-static bool may_run(const job *asking, size_t node, const char *device_id)
+static bool is_barred(job *asking, const device *where, json_object *module)
 {
-    const device *where = device_find(job_broker(asking), device_id);
-    return where && g_str_equal(view_state(asking->client->user, where, asking->nodes[node].module), "ok");
+    return placement_obstacle(asking, where, module).reason != REASON_NONE;
 }
 
-bool head_is_trusted(const head *self, const job *asking)
+bool head_is_trusted(const head *self, job *asking)
 {
-    bool trusted = true;
-    for (size_t i = 0; i < self->cut; i++) {
-        json_object *node = json_object_array_get_idx(json_member(self->report, "nodes", json_type_array), i);
-        json_object *others = json_member(node, "also", json_type_array);
-        trusted &= may_run(asking, i, json_string(node, "device", ""));
-        for (size_t other = 0; other < json_length(others); other++)
-            trusted &= may_run(asking, i, json_object_get_string(json_object_array_get_idx(others, other)));
-    }
-    return trusted;
+    return !job_ran_where(asking, json_member(self->report, "nodes", json_type_array), is_barred);
 }
 
 static json_object *describe(const json_object *wanted, int64_t padding)
@@ -133,7 +124,9 @@ bool head_fill(head *self, const job *asking, const json_object *wanted, bool pa
 void head_take_report(head *self, json_object *report)
 {
     self->maker = NULL;
-    if (json_string(report, "error", NULL))
+    const char *error = json_string(report, "error", NULL);
+    self->has_failed = error && !g_str_has_suffix(error, error_kind_name(ERROR_MISSING_MARGIN));
+    if (error)
         empty(self);
     else
         self->report = json_object_get(report);

@@ -10,8 +10,9 @@ typedef struct head {
     json_object *image;  /* as jobs name it */
     json_object *report; /* once it is complete */
     job *maker;
-    GQueue waiting; /* for the maker */
-    unsigned users; /* jobs */
+    GQueue waiting;  /* for the maker */
+    unsigned users;  /* jobs */
+    bool has_failed; /* its last maker, and not for want of a margin */
 } head;
 
 head *head_new(size_t cut);
@@ -23,8 +24,8 @@ void head_release(head *self);
 
 /* `wanted` is the `cut` that the worker's `measure` gives. */
 bool head_covers(const head *self, const json_object *wanted);
-/* False if a rule or a verdict has since taken one of its modules off the device that computed it. */
-bool head_is_trusted(const head *self, const job *asking);
+/* False if the job could not now run one of its modules on the device that computed it. */
+bool head_is_trusted(const head *self, job *asking);
 
 /* Empties it and gives it a maker, for the caller to dispatch, of `wanted` and perhaps a margin. False if there is no
  * room for that. */

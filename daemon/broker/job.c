@@ -5,6 +5,7 @@
 #include "broker/record.h"
 #include "broker/reuse.h"
 #include "broker/timing.h"
+#include "broker/track.h"
 
 static job *make(client *owner, job_kind kind)
 {
@@ -45,6 +46,8 @@ job *job_new_inner(const job *model, job_kind kind, json_object *request, size_t
     self->pixels = load_pixels(request);
     self->wish = g_strdup(model->wish);
     self->strict = model->strict;
+    self->cpu_mishaps = model->cpu_mishaps;
+    self->first_node = first;
     self->node_count = count;
     self->nodes = g_new0(job_node, count);
     for (size_t i = 0; i < count; i++)
@@ -172,24 +175,58 @@ json_object *job_find_fault(const job *self, const device *where, const char *mo
     return own ? own : ledger_find(self->faults, NULL, where->id, LEDGER_NO_USER);
 }
 
+bool job_ran_where(job *self, const json_object *nodes,
+                   bool (*test)(job *self, const device *where, json_object *module))
+{
+    for (size_t i = 0; i < json_length(nodes); i++) {
+        json_object *node = json_object_array_get_idx(nodes, i), *others = json_member(node, "also", json_type_array);
+        for (size_t turn = 0; turn <= json_length(others); turn++) {
+            json_object *id =
+                turn ? json_object_array_get_idx(others, turn - 1) : json_object_object_get(node, "device");
+            const device *where = device_find(job_broker(self), json_object_get_string(id));
+            if (!device_is_cpu(where) && test(self, where, self->nodes[i].module))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void pass_on_progress(const job *self, job *outer)
+{
+    job_set_progress(outer, ((double)self->first_node + self->progress * (double)self->node_count) /
+                                (double)outer->node_count);
+}
+
 void job_set_progress(job *self, double fraction)
 {
     self->progress = fraction;
     if (!self->is_inner)
         job_broker(self)->events->job_progressed(self);
+    for (const GList *link = self->fills ? self->fills->waiting.head : NULL; link; link = link->next)
+        pass_on_progress(self, link->data);
     if (!self->outer || self->kind != JOB_RUN)
         return;
     const job *other = self->outer->inner[self->outer->inner[0].open == self].open;
     if (!other || other->progress >= fraction) /* the one that lags speaks for both */
-        job_set_progress(self->outer, fraction);
+        pass_on_progress(self, self->outer);
+}
+
+/* Every death of cpu's worker holds up other users, so the count does not start afresh when a job runs another way. */
+static void pass_on_mishaps(const job *self, job *outer)
+{
+    outer->cpu_mishaps = MAX(outer->cpu_mishaps, self->cpu_mishaps);
 }
 
 static void report_inwards(const job *self, json_object *report)
 {
-    if (self->fills)
+    if (self->fills) {
+        for (const GList *link = self->fills->waiting.head; link; link = link->next)
+            pass_on_mishaps(self, link->data);
         head_take_report(self->fills, report);
+    }
     if (!self->outer)
         return;
+    pass_on_mishaps(self, self->outer);
     size_t slot = self->outer->inner[1].open == self;
     self->outer->inner[slot].open = NULL;
     self->outer->inner[slot].report = json_object_get(report);
@@ -204,6 +241,8 @@ void job_finish(job *self, json_object *report)
         job_free(self);
         return;
     }
+    if (self->output) /* a head may have been made of it meanwhile */
+        track_forget_readers(self->client->user, self->output);
     job_broker(self)->events->job_finished(self, report);
     if (!self->call)
         record_job(self, report);

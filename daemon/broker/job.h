@@ -32,19 +32,19 @@ enum {
 
 struct job {
     uint64_t id;
-    job_kind kind;
-    bool is_kept; /* for repeats */
-    bool is_inner;
-    bool strict;
     client *client;
     void *call;   /* the bus layer's, where the end of the job is the answer to a call */
     void *repeat; /* the same for a repeat, which is in all else a job like any other */
     charge charge;
     int64_t submitted; /* monotonic microseconds */
+    job_kind kind;
+    bool is_kept; /* for repeats */
+    bool is_inner;
+    bool strict;
 
     json_object *request; /* for the worker */
     GPtrArray *buffers;
-    buffer *output;    /* one of them, for a run */
+    buffer *output;    /* one of them, for a run that is not inner */
     GPtrArray *frozen; /* those of them whose images have a version; may be NULL */
     char *wish;        /* its "device" */
     job_node *nodes;
@@ -58,11 +58,11 @@ struct job {
     device *device, *first_choice;
     json_object *faults;                  /* that keep this job, or one of its modules, off a device */
     unsigned cpu_mishaps, device_mishaps; /* workers that died under it with no culprit */
+    unsigned ticks_since_cancel;
     bool started, cancelled, probed_again;
     bool spared_survey; /* since cpu is done sooner */
     bool counted;       /* towards the trials of other devices */
     double began;       /* on its runner's clock */
-    unsigned ticks_since_cancel;
     double progress;
     int64_t progress_due;
 
@@ -79,6 +79,7 @@ struct job {
 
     job *outer;         /* that waits for it, or else */
     struct head *fills; /* the kept result that it computes; both may be NULL */
+    size_t first_node;  /* how many of the outer job's nodes come before its own */
     device *pinned;     /* where this part of a split job is meant to run */
 
     json_object *results; /* of testers */
@@ -109,6 +110,10 @@ void job_wake(job *self);
 /* `module` is NULL for all of them. */
 void job_add_fault(job *self, const device *where, const char *module, reason fault, const char *message);
 json_object *job_find_fault(const job *self, const device *where, const char *module);
+
+/* Whether `test` holds for one of its modules on an OpenCL device that computed it, according to a report's `nodes`. */
+bool job_ran_where(job *self, const json_object *nodes,
+                   bool (*test)(job *self, const device *where, json_object *module));
 
 void job_set_progress(job *self, double fraction);
 

@@ -18,7 +18,7 @@ wish_kind placement_wish(const char *wish)
     return kind;
 }
 
-static obstacle obstacle_for(const job *subject, const device *candidate, const json_object *module)
+obstacle placement_obstacle(const job *subject, const device *candidate, const json_object *module)
 {
     json_object *fault = job_find_fault(subject, candidate, json_string(module, "name", ""));
     if (fault)
@@ -106,10 +106,7 @@ static int index_of(device *const *devices, size_t count, const device *wanted)
 static void compare(placement *plan)
 {
     const choice *made = &plan->choice;
-    int rival = made->first == 0;
-    for (int i = 0; i < (int)made->count; i++)
-        if (i != made->first && choice_total_ms(&made->options[i]) < choice_total_ms(&made->options[rival]))
-            rival = i;
+    int rival = choice_quickest(made, made->first);
     double own = choice_total_ms(&made->options[made->first]), other = choice_total_ms(&made->options[rival]);
     const char *id = plan->options[made->first]->id, *other_id = plan->options[rival]->id;
     if (isinf(other))
@@ -184,7 +181,7 @@ int placement_make(placement *plan, job *subject, failure *why)
         plan->misses_device |= plan->candidates[index]->lost;
         for (size_t node = 0; node < subject->node_count; node++)
             plan->route.obstacles[index][node] =
-                obstacle_for(subject, plan->candidates[index], subject->nodes[node].module);
+                placement_obstacle(subject, plan->candidates[index], subject->nodes[node].module);
     }
     route_choose(&plan->route);
     plan->misses_device &= plan->route.chosen < 0;

@@ -26,6 +26,9 @@ typedef struct {
 
 wish_kind placement_wish(const char *wish);
 
+/* What keeps one of the job's modules off an OpenCL device. */
+obstacle placement_obstacle(const job *subject, const device *candidate, const json_object *module);
+
 /* Of `subject` it reads the client, the wish, `strict`, the modules of the nodes, the faults, and the load, unless
  * it has no pixels. */
 int placement_make(placement *plan, job *subject, failure *why);

@@ -98,22 +98,30 @@ void recovery_after_failure(job *failed, worker *from, const json_object *messag
     dispatch_again(from->broker);
 }
 
+static bool has_been_caught(job *done, const device *where, json_object *module)
+{
+    verdict_subject subject = device_subject(where, module);
+    json_object *verdict = verdict_find(&subject);
+    if (verdict_fault(verdict) != REASON_WRONG_PIXELS)
+        verdict = verdict_find_suspicion(&subject, done->client->user->uid);
+    if (verdict_fault(verdict) != REASON_WRONG_PIXELS)
+        return false;
+    job_add_fault(done, where, json_string(module, "name", NULL), REASON_WRONG_PIXELS,
+                  json_string(verdict, "message", NULL));
+    return true;
+}
+
 bool recovery_distrusts_result(job *done)
 {
-    for (size_t i = 0; i < done->node_count; i++) {
-        if (!done->nodes[i].on_device)
-            continue;
-        verdict_subject subject = device_subject(done->device, done->nodes[i].module);
-        json_object *verdict = verdict_find(&subject);
-        if (verdict_fault(verdict) != REASON_WRONG_PIXELS)
-            verdict = verdict_find_suspicion(&subject, done->client->user->uid);
-        if (verdict_fault(verdict) == REASON_WRONG_PIXELS) {
-            job_add_fault(done, done->device, json_string(subject.module, "name", NULL), REASON_WRONG_PIXELS,
-                          json_string(verdict, "message", NULL));
+    for (size_t i = 0; i < done->node_count; i++)
+        if (done->nodes[i].on_device && has_been_caught(done, done->device, done->nodes[i].module))
             return true;
-        }
-    }
     return false;
+}
+
+bool recovery_distrusts_nodes(job *outer, const json_object *nodes)
+{
+    return job_ran_where(outer, nodes, has_been_caught);
 }
 
 static const char *third_party_module(const job *failed)

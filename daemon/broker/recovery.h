@@ -11,5 +11,8 @@ void recovery_after_failure(job *failed, worker *from, const json_object *messag
  * device: checks only sample, so the job is then to be placed again. */
 bool recovery_distrusts_result(job *done);
 
+/* The same for a job that inner jobs have done, and the `nodes` of a report of theirs. */
+bool recovery_distrusts_nodes(job *outer, const json_object *nodes);
+
 /* Assigns the blame. The jobs still in `orphans` afterwards are to be placed again. */
 void recovery_after_death(const worker *ended, GQueue *orphans);

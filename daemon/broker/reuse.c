@@ -1,6 +1,7 @@
 #include "broker/reuse.h"
 
 #include "broker/dispatch.h"
+#include "broker/recovery.h"
 #include "broker/track.h"
 #include "model/chain.h"
 
@@ -53,7 +54,8 @@ static void after_tail(job *self)
 {
     const reuse *state = self->reuse;
     json_object *tail = self->inner[1].report, *nodes;
-    if (json_string(tail, "error", NULL)) {
+    if (json_string(tail, "error", NULL) ||
+        recovery_distrusts_nodes(self, json_member(state->head_report, "nodes", json_type_array))) {
         run_whole(self);
         return;
     }
@@ -84,7 +86,8 @@ static void seek_head(job *self)
         return;
     }
     bool fills = !kept->maker;
-    if (!wanted || (fills && (state->fills == MOST_FILLS || !head_fill(kept, self, wanted, state->fills == 0)))) {
+    bool has_tried = state->fills == MOST_FILLS || (state->fills > 0 && kept->has_failed);
+    if (!wanted || (fills && (has_tried || !head_fill(kept, self, wanted, state->fills == 0)))) {
         run_whole(self);
         return;
     }

@@ -63,8 +63,16 @@ static bool is_at_rest(const broker *owner)
     return g_hash_table_size(owner->jobs) == 0 && !roster_is_reading(owner) && !owner->stopping;
 }
 
-static void stop_device_workers(broker *owner)
+/* What the old modules made must not be taken for the new ones' work. */
+static void forget_results(G_GNUC_UNUSED void *uid, void *each, G_GNUC_UNUSED void *unused)
 {
+    for (const GList *link = ((const user *)each)->clients.head; link; link = link->next)
+        track_forget_client(link->data);
+}
+
+static void leave_old_code(broker *owner)
+{
+    g_hash_table_foreach(owner->users, forget_results, NULL);
     for (guint i = 0; i < owner->devices->len; i++) {
         tester_interrupt(owner->devices->pdata[i]);
         runner_interrupt(owner->devices->pdata[i]);
@@ -83,7 +91,7 @@ void roster_refresh(client *caller)
         return;
 
     /* Workers hold the old code. */
-    stop_device_workers(owner);
+    leave_old_code(owner);
     runner_interrupt(owner->cpu);
     begin_reading(owner, g_steal_pointer(&stamp));
 }
@@ -95,7 +103,7 @@ static void compare_with_known(broker *owner, const json_object *module)
     if (!known || g_str_equal(json_string(known, "hash", ""), json_string(module, "hash", "")))
         return;
     g_clear_pointer(&owner->roster->stamp, g_free);
-    stop_device_workers(owner);
+    leave_old_code(owner);
 }
 
 void roster_take(broker *owner, const json_object *message)
@@ -119,13 +127,6 @@ void roster_take(broker *owner, const json_object *message)
     json_set(owner->roster->next_refused, name, refusal);
 }
 
-/* What the old modules made must not be taken for the new ones' work. */
-static void forget_results(G_GNUC_UNUSED void *uid, void *each, G_GNUC_UNUSED void *unused)
-{
-    for (const GList *link = ((const user *)each)->clients.head; link; link = link->next)
-        track_forget_client(link->data);
-}
-
 void roster_finish(broker *owner, bool complete)
 {
     roster *self = owner->roster;
@@ -142,7 +143,6 @@ void roster_finish(broker *owner, bool complete)
     self->refused = g_steal_pointer(&refused);
     if (owner->ready) {
         owner->changed = true;
-        g_hash_table_foreach(owner->users, forget_results, NULL);
         owner->events->modules_replaced(owner, before);
     }
     owner->ready = true;

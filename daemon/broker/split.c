@@ -4,12 +4,14 @@
 
 #include "broker/device.h"
 #include "broker/dispatch.h"
+#include "broker/recovery.h"
 #include "broker/timing.h"
 #include "model/chain.h"
 #include "model/choice.h"
 
 typedef struct split {
     device *devices[JOB_MOST_INNER];
+    uint64_t off[JOB_MOST_INNER]; /* as in a venue */
     int64_t rows[JOB_MOST_INNER];
     bool is_trial;
     int64_t began;
@@ -53,17 +55,10 @@ static json_object *merge_node(const job *self, size_t index)
     return node;
 }
 
-/* False if a part has had to leave its device. */
-static bool find_venue(const job *self, size_t part, venue *where)
+static venue venue_of(const split *state, size_t part)
 {
-    device *meant = self->split->devices[part];
-    *where = (venue){.own = timing_figures(meant), .cpu = timing_figures(meant->broker->cpu)};
-    bool stayed = true;
-    for (size_t i = 0; i < self->node_count; i++) {
-        where->off |= (uint64_t)!g_str_equal(json_string(node_of(self, part, i), "device", ""), meant->id) << i;
-        stayed &= !has_fault(node_of(self, part, i));
-    }
-    return stayed;
+    device *meant = state->devices[part];
+    return (venue){timing_figures(meant), timing_figures(meant->broker->cpu), state->off[part]};
 }
 
 static void after_parts(job *self)
@@ -71,11 +66,15 @@ static void after_parts(job *self)
     const split *state = self->split;
     if (gives_up(self, JOB_MOST_INNER))
         return;
-    json_object *nodes = json_object_new_array(), *parts = json_object_new_array();
+    AUTO_JSON *nodes = json_object_new_array();
     for (size_t i = 0; i < self->node_count; i++)
         json_object_array_add(nodes, merge_node(self, i));
+    if (recovery_distrusts_nodes(self, nodes)) {
+        dispatch_job(self);
+        return;
+    }
 
-    json_object *reports[] = {self->inner[0].report, self->inner[1].report};
+    json_object *parts = json_object_new_array(), *reports[] = {self->inner[0].report, self->inner[1].report};
     double part_ms[JOB_MOST_INNER];
     for (size_t part = 0; part < JOB_MOST_INNER; part++) {
         json_object *entry = json_append_object(parts);
@@ -84,11 +83,11 @@ static void after_parts(job *self)
         json_set_number(entry, "ms", part_ms[part] = json_number(reports[part], "ms", 0));
         json_set(entry, "nodes", json_object_get(json_object_object_get(reports[part], "nodes")));
     }
-    venue first, second;
-    if (!state->is_trial && find_venue(self, 0, &first) && find_venue(self, 1, &second))
+    venue first = venue_of(state, 0), second = venue_of(state, 1);
+    if (!state->is_trial) /* also if a part had to be redone: that may happen each time */
         choice_learn_split(timing_load(self), &first, &second, share_of(state, 1),
                            (double)(g_get_monotonic_time() - state->began) / 1000, part_ms);
-    job_finish_from(self, nodes, reports, parts);
+    job_finish_from(self, g_steal_pointer(&nodes), reports, parts);
 }
 
 static void after_analysis(job *self)
@@ -112,13 +111,18 @@ static void after_analysis(job *self)
     dispatch_job(parts[0]);
 }
 
-void split_start(job *self, device *first, device *second, double share, bool is_trial)
+void split_start(job *self, const placement *plan)
 {
+    const choice *made = &plan->choice;
     int64_t height = json_integer(json_member(self->request, "output", json_type_object), "height", 0);
-    int64_t rows = llround(share * (double)height);
+    int64_t rows = llround(made->share * (double)height);
     rows = CLAMP(rows, 1, height - 1);
     self->split = g_new(split, 1);
-    *self->split = (split){{first, second}, {height - rows, rows}, is_trial, g_get_monotonic_time()};
+    *self->split = (split){.devices = {plan->options[made->first], plan->options[made->second]},
+                           .off = {made->options[made->first].venue.off, made->options[made->second].venue.off},
+                           .rows = {height - rows, rows},
+                           .is_trial = made->is_trial,
+                           .began = g_get_monotonic_time()};
 
     job *analysis = job_new_inner(self, JOB_ANALYSE, json_object_get(self->request), 0, self->node_count);
     job_await(self, 0, analysis, after_analysis);

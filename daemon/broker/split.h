@@ -2,7 +2,7 @@
  * statistics, and it checks the output as a whole. If any of this fails the job runs whole. */
 #pragma once
 
-#include "broker/job.h"
+#include "broker/placement.h"
 
-/* `share` of the rows, at the bottom, go to the second device. A trial's parts are timed as samples of the whole. */
-void split_start(job *self, device *first, device *second, double share, bool is_trial);
+/* For a plan whose choice has a second device. A trial's parts are timed as samples of the whole. */
+void split_start(job *self, const placement *plan);

@@ -1,5 +1,7 @@
 #include "broker/timing.h"
 
+#include <math.h>
+
 #include "broker/device.h"
 #include "broker/store.h"
 #include "broker/survey.h"
@@ -50,7 +52,10 @@ const load *timing_load(job *subject)
     if (subject->load)
         return subject->load;
     load *work = subject->load = g_new(load, 1);
-    load_begin(work, subject->request);
+    bool analyses = false;
+    for (size_t i = 0; i < subject->node_count; i++)
+        analyses |= json_flag(subject->nodes[i].module, "statistics");
+    load_begin(work, subject->request, analyses);
     double scale = json_number(json_member(subject->request, "input", json_type_object), "scale", 1);
     json_object *nodes = json_member(subject->request, "nodes", json_type_array);
     for (; work->count < subject->node_count; work->count++)
@@ -68,6 +73,18 @@ venue timing_venue(const job *placed)
     return where;
 }
 
+static double least_elsewhere_ms(job *placed)
+{
+    broker *owner = job_broker(placed);
+    double least = INFINITY;
+    for (guint i = 0; i <= owner->devices->len; i++) {
+        device *each = i == 0 ? owner->cpu : owner->devices->pdata[i - 1];
+        if (each != placed->device)
+            least = fmin(least, forecast_time(timing_load(placed), &(venue){.own = timing_figures(each)}).ms);
+    }
+    return least;
+}
+
 void timing_note_run(job *ended, double ms, const double *node_ms)
 {
     broker *owner = job_broker(ended);
@@ -77,7 +94,7 @@ void timing_note_run(job *ended, double ms, const double *node_ms)
     const load *work = timing_load(ended);
     venue where = timing_venue(ended);
     if (!node_ms) {
-        figures_raise(where.own, forecast_key(work, &where), ms / ended->portion);
+        forecast_learn_cut_short(work, &where, ms / ended->portion, least_elsewhere_ms(ended));
         return;
     }
     /* The nodes' times run on while the worker serves other jobs too. */

@@ -38,7 +38,7 @@ static bool reads_only_frozen(const json_object *inputs)
 size_t chain_common_head(const json_object *job, const json_object *earlier)
 {
     json_object *input = json_member(job, "input", json_type_object);
-    if (!is_frozen(input) || !json_object_equal(input, json_member(earlier, "input", json_type_object)) ||
+    if (!json_object_equal(input, json_member(earlier, "input", json_type_object)) ||
         !json_object_object_get(job, "statistics") != !json_object_object_get(earlier, "statistics"))
         return 0;
     size_t count = 0;
@@ -118,8 +118,9 @@ json_object *chain_tail(const json_object *job, size_t cut, json_object *between
 json_object *chain_band(const json_object *job, int64_t first, int64_t height)
 {
     json_object *band = chain_copy(job), *output = chain_copy(json_member(job, "output", json_type_object));
-    int64_t row = json_integer(output, "width", 0) * (int64_t)extent_pixel_bytes(json_string(output, "format", ""));
-    json_set_integer(output, "offset", json_integer(output, "offset", 0) + first * json_integer(output, "stride", row));
+    extent bytes = {0};
+    extent_of_image(output, "", UINT64_MAX, &bytes, &(failure){0}); /* it passed when the job was read */
+    json_set_integer(output, "offset", (int64_t)bytes.offset + first * (int64_t)bytes.stride);
     json_set_integer(output, "y", json_integer(output, "y", 0) + first);
     json_set_integer(output, "height", height);
     json_set(band, "output", output);

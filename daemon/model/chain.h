@@ -3,7 +3,8 @@
 
 #include "base/json.h"
 
-/* How many first nodes are sure to give the same pixels in both jobs. That needs a version on each image they read. */
+/* How many first nodes are sure to give the same pixels in both jobs, given that the input has a version. Any further
+ * image that they read needs one too. */
 size_t chain_common_head(const json_object *job, const json_object *earlier);
 
 /* The longest head of at most `nodes` that leaves a tail, and of which the tail reads only the last node. */

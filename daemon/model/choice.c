@@ -48,7 +48,7 @@ static bool is_due(const choice *self, const option *candidate, const load *work
     return has_earned_trial(figures_find(candidate->venue.own, forecast_key(work, &candidate->venue)), expected, loss);
 }
 
-static int quickest(const choice *self, int except)
+int choice_quickest(const choice *self, int except)
 {
     int best = -1;
     for (int i = 0; i < (int)self->count; i++)
@@ -86,7 +86,7 @@ typedef struct {
 
 static bool find_pair(const choice *self, const load *work, pairing *pair)
 {
-    int best = quickest(self, -1), next = quickest(self, best);
+    int best = choice_quickest(self, -1), next = choice_quickest(self, best);
     if (!self->may_split || next < 0 || work->pixels < LEAST_SPLIT_PIXELS)
         return false;
     double quick = choice_total_ms(&self->options[best]), slow = choice_total_ms(&self->options[next]);
@@ -120,7 +120,7 @@ void choice_make(choice *self, const load *work)
 {
     for (option *each = self->options; each < self->options + self->count; each++)
         each->expected = forecast_time(work, &each->venue);
-    self->first = quickest(self, -1);
+    self->first = choice_quickest(self, -1);
     self->second = -1;
     self->share = 0;
     self->ms = choice_total_ms(&self->options[self->first]);

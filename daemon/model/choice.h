@@ -37,6 +37,9 @@ int choice_commit(const choice *self, const load *work);
 /* With the time to open it. */
 double choice_total_ms(const option *candidate);
 
+/* The option with the least of that, leaving out `except`; or -1. */
+int choice_quickest(const choice *self, int except);
+
 /* A split that was no trial has ended: `share` went to `second`, and the two parts took `part_ms`. */
 void choice_learn_split(const load *work, const venue *first, const venue *second, double share, double ms,
                         const double part_ms[2]);

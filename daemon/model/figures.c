@@ -3,7 +3,6 @@
 #include <math.h>
 
 enum {
-    SETTLED_SAMPLES = 3,
     /* Distances, in half octaves of size. */
     OTHER_DEPTH = 2,
     OTHER_VARIANT = 6,
@@ -90,15 +89,6 @@ static double least_rate(const figure *known, int from_sample)
     return least;
 }
 
-void figures_raise(figures *self, figure_key key, double ms)
-{
-    estimate before = figures_estimate(self, key);
-    const figure *own = figures_find(self, key);
-    bool is_thin = own && own->samples > 0 && own->samples < SETTLED_SAMPLES;
-    if (is_thin || ms > before.least)
-        figures_add(self, key, isfinite(before.ms) ? MAX(ms, before.ms) : ms);
-}
-
 estimate figures_estimate(const figures *self, figure_key key)
 {
     const figure *nearest = NULL;
@@ -113,7 +103,8 @@ estimate figures_estimate(const figures *self, figure_key key)
     if (!nearest)
         return (estimate){.ms = INFINITY};
 
-    double ms = least_rate(nearest, 0) * key.pixels, doubt = away > 0 || nearest->samples < SETTLED_SAMPLES ? DOUBT : 1;
+    double ms = least_rate(nearest, 0) * key.pixels,
+           doubt = away > 0 || nearest->samples < FIGURE_SETTLED_SAMPLES ? DOUBT : 1;
     if (size > nearest->size) /* a smaller job's time may have been all overhead */
         doubt = MAX(doubt, key.pixels / nearest->key.pixels);
     if (nearest->key.variant != key.variant)

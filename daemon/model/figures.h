@@ -8,6 +8,7 @@
 
 enum {
     FIGURE_SAMPLES = 4,
+    FIGURE_SETTLED_SAMPLES = 3,
     FIGURES_MOST = 512, /* then the one that was used longest ago makes room */
 };
 
@@ -51,8 +52,6 @@ const figure *figures_find(const figures *self, figure_key key);
 figure *figures_touch(figures *self, figure_key key);
 
 void figures_add(figures *self, figure_key key, double ms);
-/* For a run that was cut short after that long. */
-void figures_raise(figures *self, figure_key key, double ms);
 
 /* From the key's own figure, or else from the most alike of its subject. */
 estimate figures_estimate(const figures *self, figure_key key);

@@ -9,7 +9,7 @@ enum {
 
 figure_key forecast_key(const load *work, const venue *where)
 {
-    figure_key key = {.subject = CHAIN, .depth = work->depth, .pixels = work->pixels};
+    figure_key key = {.subject = CHAIN + work->manner, .depth = work->depth, .pixels = work->pixels};
     for (size_t i = 0; i < work->count; i++) {
         key.subject = load_mix(key.subject, work->nodes[i].module + (uint32_t)(where->off >> i & 1));
         key.variant = load_mix(key.variant, work->nodes[i].weight);
@@ -19,12 +19,12 @@ figure_key forecast_key(const load *work, const venue *where)
 
 static figure_key node_key(const load *work, size_t index)
 {
-    return (figure_key){work->nodes[index].module, work->nodes[index].weight, work->depth, work->pixels};
+    return (figure_key){work->nodes[index].module + work->manner, work->nodes[index].weight, work->depth, work->pixels};
 }
 
 static figure_key transfer_key(const load *work)
 {
-    return (figure_key){.subject = TRANSFERS, .pixels = work->pixels * work->depth};
+    return (figure_key){.subject = TRANSFERS + work->manner, .pixels = work->pixels * work->depth};
 }
 
 estimate forecast_time(const load *work, const venue *where)
@@ -50,6 +50,19 @@ void forecast_learn(const load *work, const venue *where, double ms, const doubl
     }
     figures_add(where->own, transfer_key(work), MAX(rest, 0));
     figures_add(where->own, forecast_key(work, where), ms);
+}
+
+void forecast_learn_cut_short(const load *work, const venue *where, double ms, double rival_ms)
+{
+    figure_key key = forecast_key(work, where);
+    estimate before = forecast_time(work, where);
+    const figure *own = figures_find(where->own, key);
+    bool is_thin =
+        own && own->samples > 0 && own->samples < FIGURE_SETTLED_SAMPLES; /* its trials must come to an end */
+    if (isinf(before.ms) && ms > rival_ms)
+        figures_add(where->own, key, ms);
+    else if (isfinite(before.ms) && (is_thin || ms > MIN(before.least, rival_ms)))
+        figures_add(where->own, key, MAX(ms, before.ms));
 }
 
 static int compare_latest_first(const void *a, const void *b)
@@ -78,7 +91,7 @@ size_t forecast_recall(const figures *const *tables, size_t table_count, uint32_
         for (guint i = 0; i < found->len && count < most; i++) {
             const figure *each = found->pdata[i];
             if (!is_among(each, loads, count))
-                loads[count++] = (load){each->key.pixels, each->key.depth, 1, {{module, each->key.variant}}};
+                loads[count++] = (load){each->key.pixels, each->key.depth, 1, {{module, each->key.variant}}, 0};
         }
     }
     return count;

@@ -17,5 +17,9 @@ estimate forecast_time(const load *work, const venue *where);
 /* `ms` is the whole job's time, and `node_ms` has each node's. */
 void forecast_learn(const load *work, const venue *where, double ms, const double *node_ms);
 
+/* For a run that was stopped after `ms`, which tells only that it takes longer. `rival_ms` is the least that any other
+ * device is expected to take. */
+void forecast_learn_cut_short(const load *work, const venue *where, double ms, double rival_ms);
+
 /* Up to `most` loads of that module alone, at sizes and weights that it has run with, the latest first. */
 size_t forecast_recall(const figures *const *tables, size_t table_count, uint32_t module, load *loads, size_t most);

@@ -23,13 +23,29 @@ static double bytes_of(const json_object *image, double most_pixels)
     return fmin(area_of(image), most_pixels) * (double)extent_pixel_bytes(json_string(image, "format", ""));
 }
 
-void load_begin(load *self, const json_object *job)
+static uint32_t half_octave(double value)
+{
+    return isfinite(value) ? (uint32_t)lround(2 * log2(1 + fabs(value))) : 0;
+}
+
+/* Small tiles cost a job more than its pixels do, and so does the analysis of more pixels than it works on. */
+static uint32_t manner_of(const json_object *job, double pixels, bool analyses)
+{
+    double analysed = analyses && !json_object_object_get(job, "statistics")
+                          ? area_of(json_member(job, "input", json_type_object))
+                          : 0;
+    return load_mix(load_mix(0, half_octave(fmax((double)json_integer(job, "tile", 0), 0))),
+                    half_octave(fmax(analysed / pixels - 1, 0)));
+}
+
+void load_begin(load *self, const json_object *job, bool analyses)
 {
     self->pixels = load_pixels(job);
     double bytes = bytes_of(json_member(job, "input", json_type_object), self->pixels) +
                    bytes_of(json_member(job, "output", json_type_object), self->pixels);
     self->depth = (int)lround(fmax(bytes / self->pixels, 1));
     self->count = 0;
+    self->manner = manner_of(job, self->pixels, analyses);
 }
 
 uint32_t load_mix(uint32_t hash, uint32_t more)
@@ -49,11 +65,6 @@ static const char *value_of(char **settings, const json_object *parameter)
             return rest + 1 + strspn(rest + 1, " ");
     }
     return json_string(parameter, "default", "");
-}
-
-static uint32_t half_octave(double value)
-{
-    return isfinite(value) ? (uint32_t)lround(2 * log2(1 + fabs(value))) : 0;
 }
 
 load_node load_weigh(const json_object *module, const char *parameters, double scale)

@@ -14,13 +14,14 @@ typedef struct {
     int depth; /* bytes read and written for each */
     size_t count;
     load_node nodes[LIMIT_NODES];
+    uint32_t manner; /* 0 for an ordinary job; one of any other manner says nothing about those */
 } load;
 
 /* The pixels that a job works on: those of its tile, or else of the larger of its input and output. At least 1. */
 double load_pixels(const json_object *job);
 
-/* All but the nodes. */
-void load_begin(load *self, const json_object *job);
+/* All but the nodes. `analyses` tells whether one of them takes statistics. */
+void load_begin(load *self, const json_object *job, bool analyses);
 
 /* Lengths, whole numbers and choices count; a gain or a threshold does not. `scale` is that of the job's input. */
 load_node load_weigh(const json_object *module, const char *parameters, double scale);

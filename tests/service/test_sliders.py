@@ -7,6 +7,9 @@ import signal
 import numpy as np
 import pytest
 
+from drivers.faults import ANY_COMMAND
+from drivers.stage import SMALL, assert_right
+from service.test_untrusted_workers import replace_worker
 from support import ServiceError, wait_until
 
 HEAD = ["gaussian:sigma=2", "sharpen"]
@@ -92,6 +95,19 @@ def test_nothing_is_reused_from_pixels_that_may_have_changed(client, frozen, pic
     assert run(frozen.but(version=2), 4, version=2) == []
 
 
+def test_a_head_that_was_made_while_a_job_wrote_its_input_goes_when_that_job_ends(make_stage, picture):
+    stage = make_stage().start()
+    client, frozen = stage.client, stage.client.image(picture, version=1)
+    stage.run(["exposure"])
+    [device_worker] = stage.service.workers("serve")
+    os.kill(device_worker, signal.SIGSTOP)
+    writer = client.submit(client.image(picture), "exposure:ev=-2", frozen.but(version=None), device="opencl")
+    assert [check(client, frozen, ["gaussian", f"exposure:ev={ev}"], device="cpu") for ev in (1, 2)][-1] == ["gaussian"]
+    os.kill(device_worker, signal.SIGCONT)
+    client.wait(writer)
+    assert check(client, frozen, ["gaussian", "exposure:ev=3"], device="cpu") == []
+
+
 def test_a_viewport_keeps_only_its_part_and_outlasts_a_growing_radius(client, service):
     frozen = client.image(np.random.default_rng(2).random((600, 800, 3), np.float32), version=1)
     outcomes = [check(client, frozen, ["sharpen", f"gaussian:sigma={sigma}"], region=(300, 200, 40, 30))
@@ -136,6 +152,69 @@ def test_a_rule_reaches_a_head_that_a_device_computed(make_stage, picture):
     assert (run(2)["backend"], run(3)["reused"]) == ("opencl", True)
     client.disable("gaussian")
     assert (run(4)["reason"], run(5)["reason"]) == ("rule", "rule")
+
+
+def test_a_head_is_not_delivered_once_its_tail_shows_the_module_to_draw_wrong_pixels(make_stage):
+    stage = make_stage().start()
+    frozen = stage.client.image(SMALL, version=1)
+    stage.run(["exposure:ev=1", "exposure:ev=1"], frozen)
+    stage.faults.add("spoil", module="exposure")
+    pixels, nodes = stage.client.run(frozen, ["exposure:ev=1", "exposure:ev=-1"], device="opencl")
+    assert_right(pixels, SMALL)
+    assert [(node["reason"], node.get("reused")) for node in nodes] == [("wrong-pixels", None)] * 2
+
+
+def test_a_device_that_cannot_run_a_trivial_kernel_loses_its_heads(make_stage):
+    stage = make_stage().start()
+    client, frozen = stage.client, stage.client.image(SMALL, version=1)
+    stage.run(["gaussian", "exposure:ev=1"], frozen)
+    stage.faults.add("crash", at=f"context|{ANY_COMMAND}")
+    stage.run(["exposure"])
+    client.wait_until(lambda: [verdict for verdict in client.status()["verdicts"] if "module" not in verdict])
+    assert stage.run(["gaussian", "exposure:ev=2"], frozen) == ["crashed"] * 2
+
+
+@pytest.fixture
+def fragile(machine):
+    machine.env["REAL_WORKER"] = str(replace_worker(machine, "gpucompute-cpu", "fragile_worker.py"))
+    return machine
+
+
+@pytest.mark.parametrize("chain", [["exposure:ev=13", "gaussian"], ["gaussian", "exposure:ev=13"]])
+def test_a_head_or_tail_that_kills_the_worker_is_given_one_more_try_as_a_whole(fragile, picture, refused, chain):
+    fragile.start_service()
+    client = fragile.connect()
+    with refused("Failed", "each time this job was tried"):
+        client.run(client.image(picture, version=1), chain)
+    assert client.devices()[0]["crashes"] == 3 + 1
+
+
+def test_heads_go_when_modules_change_even_if_reading_them_fails(fragile, picture):
+    modules = fragile.folder / "modules"
+    modules.mkdir()
+    service, client = fragile.start_service(env={"GPUCOMPUTE_MODULE_PATH": modules}), fragile.connect()
+    check(client, client.image(picture, version=1), [*HEAD, "exposure"])
+    assert kept_bytes(service) > 0
+    (modules / "ev=13.avx2.so").touch()
+    client.wait_until(lambda: client.devices()[0]["crashes"])
+    wait_until(lambda: kept_bytes(service) == 0, timeout=30)
+
+
+def test_all_heads_together_take_no_more_than_a_quarter_of_memory(fragile, picture):
+    service, client = fragile.start_service(env={"MEMORY": 16 * picture.nbytes}), fragile.connect()
+    images = [client.image(picture, version=1) for _ in range(6)]
+    for frozen in images:
+        check(client, frozen, [*HEAD, "exposure"])
+    assert kept_bytes(service) == 4 * picture.nbytes
+    assert [len(check(client, frozen, [*HEAD, "exposure:ev=1"])) for frozen in (images[-1], images[0])] == [2, 0]
+
+
+def test_a_job_reports_progress_while_its_head_is_computed(client):
+    frozen, output = client.blank((150, 150), np.uint8, version=1), client.blank((150, 150), np.uint8)
+    job = client.submit(frozen, ["gaussian:sigma=90"] * 8 + ["exposure"], output, tile=1)
+    progress = client.wait_until(lambda: [arguments for name, _, arguments in client.signals if name == "JobProgress"])
+    client.call("Compute1.Cancel", "t", job)
+    assert progress[0][0] == job and 0 <= progress[0][1] < 8 / 9
 
 
 def test_a_job_starts_only_when_the_one_it_replaces_has_let_go(client, service, picture, stalled, refused):

@@ -1,11 +1,15 @@
 """`auto` goes by what it has measured. PoCL poses as a GPU, and the figures are either made lopsided or planted, so
 that no outcome depends on how busy the machine is. tests/unit/test_choice.c has the finer points."""
 import json
+import os
+import signal
 
 import numpy as np
 import pytest
 
 from drivers.stage import DEVICE, SMALL, assert_right
+from service.test_untrusted_workers import replace_worker
+from support import wait_until
 
 LARGE = np.random.default_rng(3).random((1500, 1500, 1), np.float32)
 
@@ -84,6 +88,58 @@ def test_a_large_job_tries_an_untimed_gpu_on_a_narrow_band(stage):
     assert [(part["row"], part["rows"]) for part in report["parts"]] == [(0, 1325), (1325, 175)]
 
 
+def outcome(report):
+    return [(node["device"], node["reason"]) for node in report["nodes"]]
+
+
+FAULTS = {"wrong-pixels": {"do": "spoil"}, "crashed": {"do": "crash"}, "out-of-memory": {"do": "fail", "status": -4}}
+
+
+@pytest.mark.parametrize("reason", FAULTS)
+@pytest.mark.parametrize("picture, parts", [(SMALL, 0), (LARGE, 2)], ids=["whole", "band"])
+def test_a_fault_in_a_trial_is_reported_and_costs_no_pixel(stage, picture, parts, reason):
+    stage.faults.add(**FAULTS[reason], module="exposure")
+    report = run(stage, "exposure:ev=1", picture)
+    assert outcome(report) == [("cpu", reason)] and "also" not in report["nodes"][0]
+    assert len(report.get("parts", [])) == parts
+    assert outcome(run(stage, "exposure:ev=1", picture)) == [("cpu", reason)]
+
+
+def test_a_trial_leaves_out_a_module_that_has_a_rule_or_is_untested(stage):
+    stage.client.disable("gaussian")
+    stage.faults.add("spoil", module="gaussian|sharpen")
+    stage.faults.add("hang", at="build", module="sharpen")
+    report = run(stage, ["gaussian", "exposure", "sharpen"], LARGE)
+    assert outcome(report) == [("cpu", "rule"), ("cpu", "slower"), ("cpu", "untested")]
+    assert [node.get("also") for node in report["nodes"]] == [None, [DEVICE], None]
+    assert outcome(run(stage, "gaussian", LARGE)) == [("cpu", "rule")]
+    assert outcome(run(stage, "sharpen", LARGE)) == [("cpu", "untested")]
+
+
+def test_a_fault_in_the_trial_of_a_head_is_reported_and_the_head_is_right(stage):
+    stage.faults.add("spoil", module="gaussian")
+    frozen = stage.client.image(LARGE, version=1)
+    for ev, reused in [(1, None), (2, True)]:
+        chain = ["gaussian", f"exposure:ev={ev}"]
+        pixels, [head, _] = stage.client.run(frozen, chain)
+        assert_right(pixels, stage.client.run(LARGE, chain, device="cpu")[0])
+        assert (head["device"], head["reason"], head.get("reused")) == ("cpu", "wrong-pixels", reused)
+
+
+def test_jobs_with_small_tiles_or_a_larger_analysis_leave_the_figures_of_others_alone(stage):
+    client = stage.client
+
+    def times(module):
+        return client.call("Policy1.Explain", "ss", module, "auto")["devices"][0]["times"]
+
+    client.run(SMALL, "exposure", device="cpu", tile=8)
+    client.run(SMALL, "hazeremoval", device="cpu", region=(0, 0, 8, 8))
+    assert times("exposure") == times("hazeremoval") == []
+    client.run(SMALL, "exposure", device="cpu", region=(0, 0, 8, 8))
+    client.run(SMALL, "hazeremoval", device="cpu")
+    assert times("exposure") and times("hazeremoval")
+
+
 @pytest.fixture
 def even(stage):
     """Both devices are thought to take long, and equally long."""
@@ -106,6 +162,30 @@ def test_a_fault_in_one_part_is_reported_and_costs_no_pixel(even, fault, reason)
     even.faults.add(fault, module="exposure")
     report = run(even, ["gaussian", "exposure"], LARGE)
     assert len(report["parts"]) == 2 and (report["nodes"][1]["device"], report["nodes"][1]["reason"]) == ("cpu", reason)
+
+
+def test_a_split_whose_part_had_to_be_redone_is_timed_all_the_same(even):
+    even.faults.add(**FAULTS["out-of-memory"], module="exposure")
+    assert outcome(run(even, ["gaussian", "exposure"], LARGE))[1] == ("cpu", "out-of-memory")
+    even.service.stop()
+    entries = json.loads((even.machine.state / "costs.json").read_text())["entries"]
+    assert [line for entry in entries for line in entry["figures"] if float(line.split()[5]) > 0]  # a split's share
+
+
+def test_a_band_is_not_delivered_once_its_module_has_been_caught_in_another_job(stage):
+    stage.service.stop()
+    stage.machine.env["REAL_WORKER"] = str(replace_worker(stage.machine, "gpucompute-cpu", "fragile_worker.py"))
+    client = stage.start().client
+    [on_cpu] = stage.service.workers("gpucompute-cpu")
+    job = client.submit(client.image(LARGE), "exposure:ev=-7", output := client.blank(LARGE.shape))
+    wait_until(lambda: client.devices()[1]["jobs"] == 1)
+    stage.faults.add("spoil", module="exposure")
+    other = client.submit(client.image(SMALL), "exposure", client.blank(SMALL.shape), device="opencl")
+    wait_until(lambda: client.status()["verdicts"])
+    os.kill(on_cpu, signal.SIGCONT)
+    report = client.wait(job)
+    assert outcome(report) == outcome(client.wait(other)) == [("cpu", "wrong-pixels")] and "parts" not in report
+    assert_right(128 * output.pixels, LARGE)
 
 
 def test_the_parts_of_a_job_share_the_statistics_of_the_whole_picture(stage):

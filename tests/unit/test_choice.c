@@ -36,7 +36,7 @@ static int tear_down(G_GNUC_UNUSED void **state)
 
 static load load_of(uint32_t module, double megapixels)
 {
-    return (load){megapixels * 1e6, 32, 1, {{module, 0}}};
+    return (load){megapixels * 1e6, 32, 1, {{module, 0}}, 0};
 }
 
 static venue venue_of(int device)
@@ -191,7 +191,7 @@ TEST(a_closed_gpu_is_opened_only_for_work_that_repays_it)
 TEST(a_new_chain_is_the_sum_of_its_modules_and_one_transfer)
 {
     venue gpu = venue_of(1), cpu = venue_of(0);
-    load first = load_of(7, 1), second = load_of(8, 1), both = {2e6, 32, 2, {{7, 0}, {8, 0}}};
+    load first = load_of(7, 1), second = load_of(8, 1), both = {2e6, 32, 2, {{7, 0}, {8, 0}}, 0};
     forecast_learn(&first, &gpu, 25, &(double){5});
     assert_true(isinf(forecast_time(&both, &gpu).ms));
     forecast_learn(&second, &gpu, 27, &(double){7});
@@ -203,12 +203,25 @@ TEST(a_new_chain_is_the_sum_of_its_modules_and_one_transfer)
 
 TEST(a_run_that_was_cut_short_counts_only_if_it_tells_something_new)
 {
-    figure_key key = {.subject = 7, .pixels = 1e6};
-    figures_raise(machine.tables[0], key, 16);
-    assert_float_equal(figures_estimate(machine.tables[0], key).ms, 16, 1e-6);
+    load work = load_of(7, 1);
+    venue gpu = venue_of(1);
+    forecast_learn_cut_short(&work, &gpu, 2, 10);
+    assert_true(isinf(forecast_time(&work, &gpu).ms));
+    forecast_learn_cut_short(&work, &gpu, 16, 10);
     for (int i = 0; i < FIGURE_SAMPLES; i++)
-        figures_raise(machine.tables[0], key, 1);
-    assert_float_equal(figures_estimate(machine.tables[0], key).ms, 16, 1e-6);
+        forecast_learn_cut_short(&work, &gpu, 1, 10);
+    assert_float_equal(forecast_time(&work, &gpu).ms, 16, 1e-6);
+    assert_int_equal(forecast_time(&work, &gpu).samples, FIGURE_SETTLED_SAMPLES);
+}
+
+TEST(a_new_chain_that_is_cut_short_is_still_the_sum_of_its_modules)
+{
+    load single = load_of(7, 1), twice = {1e6, 32, 2, {{7, 0}, {7, 0}}, 0};
+    venue gpu = venue_of(1);
+    forecast_learn(&single, &gpu, 100, &(double){100});
+    forecast_learn_cut_short(&twice, &gpu, 2, 10);
+    forecast_learn_cut_short(&twice, &gpu, 20, 10);
+    assert_float_equal(forecast_time(&twice, &gpu).ms, 200, 1e-3);
 }
 
 TEST(figures_survive_the_disk_in_bounded_number_and_nonsense_does_not)
@@ -262,6 +275,7 @@ int main(void)
         WITH_MACHINE(a_closed_gpu_is_opened_only_for_work_that_repays_it),
         WITH_MACHINE(a_new_chain_is_the_sum_of_its_modules_and_one_transfer),
         WITH_MACHINE(a_run_that_was_cut_short_counts_only_if_it_tells_something_new),
+        WITH_MACHINE(a_new_chain_that_is_cut_short_is_still_the_sum_of_its_modules),
         WITH_MACHINE(figures_survive_the_disk_in_bounded_number_and_nonsense_does_not),
         cmocka_unit_test(a_radius_weighs_and_a_gain_does_not),
     };
