@@ -12,8 +12,10 @@ KERNEL(weigh, 4, 4, no_uniforms)
 
 KERNEL(unweigh, 4, 4, no_uniforms)
 {
-    float weight = IN(3), share = clamped(weight * (1.0F / LEAST_WEIGHT), 0.0F, 1.0F);
-    float gain = share / maximum(weight, LEAST_WEIGHT);
+    /* Below the least weight the gain fades, but never by a larger share than it changes above: the weight's rounding
+     * would show in the colour. */
+    float weight = IN(3), bounded = maximum(weight, LEAST_WEIGHT), mirrored_weight = 2.0F * bounded - weight;
+    float gain = bounded / (mirrored_weight * mirrored_weight);
     UNROLLED_FOR (int c = 0; c < 3; c++)
         OUT(c, IN(c) * gain);
 

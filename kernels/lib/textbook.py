@@ -40,7 +40,8 @@ def unweighed(picture: Array) -> Array:
     if picture.shape[2] != 4:
         return picture
     weight = picture[..., 3:]
-    colour = picture[..., :3] * weight.clip(0, None) / np.maximum(weight, LEAST_WEIGHT) ** 2
+    gain = np.maximum(weight, LEAST_WEIGHT) / (LEAST_WEIGHT + np.abs(weight - LEAST_WEIGHT)) ** 2
+    colour = picture[..., :3] * gain
     return np.dstack([colour, ((weight - LEAST_WEIGHT) / (1 - LEAST_WEIGHT)).clip(0, 1)])
 
 

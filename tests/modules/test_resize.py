@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from modules.subject import assert_close, run_on, scene
+from modules.subject import Subject, assert_close, run_on, scene
 from support.client import ServiceError
 
 PILLOW = {"lanczos": Image.LANCZOS, "bicubic": Image.BICUBIC, "bilinear": Image.BILINEAR}
@@ -49,6 +49,13 @@ def test_a_hidden_colour_does_not_bleed_and_opaque_stays_opaque(client, device, 
     assert np.abs(result[..., 1] * result[..., 3]).max() < 0.002
     assert (result[:, :5, 3] == 1).all() and (result[:, -5:, 3] == 0).all()
     assert_close(result[0, -1], picture[0, -1], 1e-5)
+
+
+def test_rounding_stays_within_the_tolerance_where_ringing_cancels_alpha(client):
+    random = np.random.default_rng(1)
+    picture = 4 * random.random((400, 400, 4), np.float32)
+    picture[..., 3] = random.random((400, 400)) < 0.3
+    Subject(client, "resize").assert_right(picture, "scale=1.7")
 
 
 @pytest.mark.parametrize("case, cause", [("scale=2,width=5", "not both"), ("scale=64", "too large"),
