@@ -91,7 +91,8 @@ size_t forecast_recall(const figures *const *tables, size_t table_count, uint32_
         for (guint i = 0; i < found->len && count < most; i++) {
             const figure *each = found->pdata[i];
             if (!is_among(each, loads, count))
-                loads[count++] = (load){each->key.pixels, each->key.depth, 1, {{module, each->key.variant}}, 0};
+                loads[count++] =
+                    (load){each->key.pixels, each->key.depth, .count = 1, .nodes = {{module, each->key.variant}}};
         }
     }
     return count;

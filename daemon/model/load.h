@@ -11,10 +11,10 @@ typedef struct {
 
 typedef struct {
     double pixels;
-    int depth; /* bytes read and written for each */
+    int depth;       /* bytes read and written for each */
+    uint32_t manner; /* 0 for an ordinary job; one of any other manner says nothing about those */
     size_t count;
     load_node nodes[LIMIT_NODES];
-    uint32_t manner; /* 0 for an ordinary job; one of any other manner says nothing about those */
 } load;
 
 /* The pixels that a job works on: those of its tile, or else of the larger of its input and output. At least 1. */

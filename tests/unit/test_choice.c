@@ -36,7 +36,7 @@ static int tear_down(G_GNUC_UNUSED void **state)
 
 static load load_of(uint32_t module, double megapixels)
 {
-    return (load){megapixels * 1e6, 32, 1, {{module, 0}}, 0};
+    return (load){megapixels * 1e6, 32, .count = 1, .nodes = {{module, 0}}};
 }
 
 static venue venue_of(int device)
@@ -191,7 +191,7 @@ TEST(a_closed_gpu_is_opened_only_for_work_that_repays_it)
 TEST(a_new_chain_is_the_sum_of_its_modules_and_one_transfer)
 {
     venue gpu = venue_of(1), cpu = venue_of(0);
-    load first = load_of(7, 1), second = load_of(8, 1), both = {2e6, 32, 2, {{7, 0}, {8, 0}}, 0};
+    load first = load_of(7, 1), second = load_of(8, 1), both = {2e6, 32, .count = 2, .nodes = {{7, 0}, {8, 0}}};
     forecast_learn(&first, &gpu, 25, &(double){5});
     assert_true(isinf(forecast_time(&both, &gpu).ms));
     forecast_learn(&second, &gpu, 27, &(double){7});
@@ -216,7 +216,7 @@ TEST(a_run_that_was_cut_short_counts_only_if_it_tells_something_new)
 
 TEST(a_new_chain_that_is_cut_short_is_still_the_sum_of_its_modules)
 {
-    load single = load_of(7, 1), twice = {1e6, 32, 2, {{7, 0}, {7, 0}}, 0};
+    load single = load_of(7, 1), twice = {1e6, 32, .count = 2, .nodes = {{7, 0}, {7, 0}}};
     venue gpu = venue_of(1);
     forecast_learn(&single, &gpu, 100, &(double){100});
     forecast_learn_cut_short(&twice, &gpu, 2, 10);
