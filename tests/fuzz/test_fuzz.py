@@ -27,9 +27,9 @@ def fuzz(name, folder, *arguments):
     return int(accepted), int(tried)
 
 
-def test_every_seed_is_good_input(name, tmp_path):
+def test_every_seed_is_good_input_whatever_came_before(name, tmp_path):
     seeds = write_seeds(name, tmp_path / "corpus")
-    assert fuzz(name, tmp_path, *seeds) == (len(seeds), len(seeds))
+    assert fuzz(name, tmp_path, *seeds, *seeds[::-1]) == (2 * len(seeds), 2 * len(seeds))
 
 
 def test_changed_seeds_are_taken_or_refused_and_break_nothing(name, tmp_path):

@@ -34,6 +34,7 @@ char *harness_write(const char *name, const void *content, size_t size)
     char *path = harness_path(name);
     g_autofree char *parent = g_path_get_dirname(path);
     g_mkdir_with_parents(parent, 0700);
+    remove(path); /* GLib 2.74 would not truncate it */
     EXPECT(g_file_set_contents_full(path, content, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     return path;
 }
