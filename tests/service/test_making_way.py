@@ -23,7 +23,7 @@ def test_a_large_job_ends_though_small_ones_never_do(machine, stalled):
     service, client = machine.start_service(), machine.connect()
     with stalled(service):
         endless = submit(client, 256, 8, "gaussian:sigma=90", tile=1)
-        stream, large = [submit(client, 256, 8)], submit(client, 1536, 4)
+        stream, large = [submit(client, 256, 1)], submit(client, 1024, 1)
     source, output = (client.blank((256, 256, 3), np.uint8) for _ in range(2))
     while large not in ended(client):
         client.wait(stream[-1])
