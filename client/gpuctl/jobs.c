@@ -17,15 +17,9 @@ static void state_reasons(json_object *job)
         node_state_reason(node);
 }
 
-static char *clock_time(int64_t time)
-{
-    g_autoptr(GDateTime) local = g_date_time_new_from_unix_local(time);
-    return local ? g_date_time_format(local, "%T") : g_strdup("");
-}
-
 static void print_job(json_object *job)
 {
-    g_autofree char *when = clock_time(json_integer(job, "time", 0));
+    g_autofree char *when = phrase_clock(json_integer(job, "time", 0));
     const char *state = text_of(job, "state");
     terminal_print(STYLE_PLAIN, "%s job %lld of %s[%d]: %s", when, (long long)json_integer(job, "id", 0),
                    text_of(job, "program"), (int)json_integer(job, "pid", 0), text_of(job, "kind"));

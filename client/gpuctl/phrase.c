@@ -15,6 +15,12 @@ char *phrase_time(int64_t time)
     return local ? g_date_time_format(local, "%F %R") : g_strdup("an unknown day");
 }
 
+char *phrase_clock(int64_t time)
+{
+    g_autoptr(GDateTime) local = g_date_time_new_from_unix_local(time);
+    return local ? g_date_time_format(local, "%T") : g_strdup("");
+}
+
 char *phrase_bytes(int64_t bytes)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};

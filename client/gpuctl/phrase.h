@@ -8,6 +8,8 @@
 const char *plural(int64_t count);
 /* A Unix time as "2031-05-04 17:03". */
 char *phrase_time(int64_t time);
+/* The same as "17:03:59". */
+char *phrase_clock(int64_t time);
 char *phrase_bytes(int64_t bytes);
 
 /* For a module's state or a device's health. */

@@ -123,7 +123,7 @@ static cl_kernel create_kernel(cl_program program, const char *name, cl_int *sta
             *status = CL_INVALID_OPERATION;
         return NULL;
     }
-    sentry_note_launch(&who); /* some drivers compile only now */
+    sentry_note_kernel(&who); /* some drivers compile only now */
     return GUARDED(true, clCreateKernel, program, name, status);
 }
 

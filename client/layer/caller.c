@@ -20,7 +20,7 @@ typedef struct {
     int frames;
 } search;
 
-static const char *same_name(const char *kernel)
+const char *module_named_as_kernel(const char *kernel)
 {
     return kernel;
 }
@@ -30,7 +30,7 @@ static char *object_to_stranger(G_GNUC_UNUSED cl_device_id device)
     return g_strdup("nothing is known of what it does when a kernel is refused");
 }
 
-static const host stranger = {.module_of_kernel = same_name, .find_objection = object_to_stranger};
+static const host stranger = {.module_of_kernel = module_named_as_kernel, .find_objection = object_to_stranger};
 static const host *const hosts[] = {&darktable_host, &opencv_host, &gegl_host};
 
 const char *code_file(const Dl_info *code)

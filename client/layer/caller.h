@@ -51,6 +51,8 @@ const char *caller_objection_to_module(const caller *who);
 /* Whether a rule covers the caller's module and is safe to obey. If it is not safe, `*objection` says why. */
 bool caller_is_to_be_refused(const caller *who, const char **objection);
 
+/* For hosts that know no better. */
+const char *module_named_as_kernel(const char *kernel);
 /* For hosts: the name of the code's file, without its folder. */
 const char *code_file(const Dl_info *code);
 /* For hosts: a symbol of a loaded library, even of one that was loaded privately, or NULL. */

@@ -51,22 +51,28 @@ static const char *module_of_kernel(const char *kernel)
 }
 
 const char darktable_blending[] = "blendop";
+const char *const darktable_blending_files[] = {"blendop.cl", "demosaic_rcd.cl", "gaussian.cl", "guided_filter.cl",
+                                                NULL};
 
-/* darktable files a device under the letters and digits of its name, in some releases after those of its platform and
- * without Mesa's details in brackets. */
+/* temperature does so too, but has no blending. */
+bool darktable_runs_only_once(const char *module)
+{
+    return g_strcmp0(module, "highlights") == 0 || g_strcmp0(module, "exposure") == 0;
+}
+
+/* Some releases put the platform's name before the device's. */
 static GStrv possible_keys(const char *prefix, cl_device_id device)
 {
     cl_platform_id platform = NULL;
     char platform_name[SWITCHBOARD_DEVICE_NAME] = "";
     driver.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
     driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
-    g_auto(GStrv) parts = g_strsplit(device_name(device), " (", 2);
+    g_autofree char *folded_platform = darktable_fold(platform_name, true);
 
     GStrv keys = g_new0(char *, 5);
     for (int i = 0; i < 4; i++) {
-        g_autofree char *name = g_strconcat(i & 1 ? platform_name : "", i & 2 ? parts[0] : device_name(device), NULL);
-        g_autofree char *folded = darktable_fold(name);
-        keys[i] = g_strconcat(prefix, folded, NULL);
+        g_autofree char *folded = darktable_fold(device_name(device), i & 2);
+        keys[i] = g_strconcat(prefix, i & 1 ? folded_platform : "", folded, NULL);
     }
     return keys;
 }

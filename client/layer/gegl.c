@@ -9,19 +9,23 @@
 #define LIBRARY "libgegl-0.4.so.0"
 #define TURNED_OFF "gpucompute-turned-off"
 
-/* Operations share a few libraries and export nothing, so only a kernel's name tells which one launched it. */
+/* Operations share a few libraries and export nothing, so only a kernel's name tells which one launched it.
+ * kernel_noise is missing because two operations have a kernel of that name. */
 static const char *const operations[][2] = {
     {"bilateral_filter", "bilateral-filter"},
+    {"c2g", "c2g"},
     {"calc_block_color", "pixelize"},
     {"cl_alien_map", "alien-map"},
     {"cl_color_exchange", "color-exchange"},
     {"cl_contrast_curve", "contrast-curve"},
+    {"cl_copy_weigthed_blend", "weighted-blend"},
     {"cl_noise_hsv", "noise-hsv"},
     {"cl_noise_hurl", "noise-hurl"},
     {"cl_posterize", "posterize"},
     {"cl_red_eye_removal", "red-eye-removal"},
     {"cl_stretch_contrast", "stretch-contrast"},
     {"cl_texturize_canvas", "texturize-canvas"},
+    {"cl_weighted_blend", "weighted-blend"},
     {"fir_", "gaussian-blur"},
     {"gegl_brightness_contrast", "brightness-contrast"},
     {"gegl_color_temperature", "color-temperature"},
@@ -46,6 +50,7 @@ static const char *const operations[][2] = {
     {"pre_edgelaplace", "edge-laplace"},
     {"shadows_highlights", "shadows-highlights"},
     {"snn_mean", "snn-mean"},
+    {"svg_src_over", "src-over"},
     {"transfer", "noise-reduction"},
     {"two_stages_local_min_max_reduce", "stretch-contrast"},
     {"vignette_cl", "vignette"},
@@ -102,7 +107,8 @@ static bool is_disabled(GObject *node)
         if (!*who.module || !link_is_disabled(who.module, device_name(who.device)))
             continue;
         if (has_kernels(who.module))
-            link_note_run(NOTE_REFUSED, &who, 0, NULL);
+            link_note_run(NOTE_REFUSED, &who, 0,
+                          "it was kept off the device; whether it was then computed does not show");
         return true;
     }
     return false;
@@ -149,5 +155,6 @@ const host gegl_host = {
     .owns = owns,
     .module_of_kernel = module_of_kernel,
     .find_objection = find_objection,
+    .is_tested = has_kernels,
     .before_build = watch_nodes,
 };

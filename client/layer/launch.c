@@ -7,16 +7,19 @@
 /* darktable takes -4 and -5 for a lack of memory. */
 #define REFUSED CL_INVALID_OPERATION
 
+static const char blending_is_disabled[] = "blendop is disabled, and its blending may need that";
+
 /* darktable runs a pipe on one thread, and ends each module with a clFinish whose failure makes it do the module again
  * on the CPU. That is the only error that it heeds everywhere: some modules ignore a failed launch, and some code
  * ignores a clFinish of its own. So after a refusal every clFinish of the thread fails, until another module has
  * begun. A launch that is no module's may be the conversion of the next one's input, so that must see a failure
- * first. */
+ * first. The refused module itself stays refused even if its rule has ended, since its next launch may be a later
+ * tile of the same picture. */
 static _Thread_local struct {
     bool is_spoilt, has_failed_finish;
     const char *culprit; /* NULL if the launch was no module's */
     note_kind cause;
-    const char *file;
+    const char *text;
     const char *latest; /* the module that launched last */
 } turn;
 
@@ -25,17 +28,32 @@ static bool is_plugin(const caller *who)
     return who->host->refusal == REFUSE_LAUNCH && who->module && who->module != darktable_blending;
 }
 
-static void note_refusal(const caller *who, note_kind cause, const char *file)
+/* Returns false, as the answer to the launch. */
+static bool refuse(const caller *who, note_kind cause, const char *text)
 {
     if (who->module)
-        link_note_run(cause, who, 0, file);
+        link_note_run(cause, who, 0, text);
     if (who->module == darktable_blending && turn.latest) /* it goes to the CPU with its blending */
-        link_note_run(cause, &(caller){who->host, turn.latest, who->device}, 0, file);
+        link_note_run(cause, &(caller){who->host, turn.latest, who->device}, 0,
+                      cause == NOTE_REFUSED ? blending_is_disabled : text);
     turn.is_spoilt = true;
     turn.has_failed_finish = false;
     turn.culprit = who->module;
     turn.cause = cause;
-    turn.file = file;
+    turn.text = text;
+    return false;
+}
+
+/* A module that cannot be done again must not begin if its blending may be refused. Whether it is blended does not
+ * show until it has run. */
+static bool admit_for_good(const caller *who)
+{
+    const char *unbuilt = stand_in_among(darktable_blending_files, who->device), *objection;
+    if (unbuilt)
+        return refuse(who, NOTE_UNBUILT, unbuilt);
+    if (caller_is_to_be_refused(&(caller){who->host, darktable_blending, who->device}, &objection))
+        return refuse(who, NOTE_REFUSED, blending_is_disabled);
+    return true;
 }
 
 /* False if the launch is to be refused. */
@@ -49,16 +67,19 @@ static bool admit(const caller *who, const char *kernel, const char **objection)
     if (is_plugin(who) && who->module != turn.culprit && (turn.culprit || turn.has_failed_finish))
         turn.is_spoilt = false;
 
+    bool comes_too_late = who->module == darktable_blending && darktable_runs_only_once(turn.latest);
+    if (is_disabled && !comes_too_late)
+        return refuse(who, NOTE_REFUSED, NULL);
     const char *unbuilt = kernel ? stand_in_file(kernel) : NULL;
-    if (is_disabled)
-        note_refusal(who, NOTE_REFUSED, who->module == darktable_blending ? darktable_blending : NULL);
-    else if (unbuilt)
-        note_refusal(who, NOTE_UNBUILT, unbuilt);
-    else if (turn.is_spoilt && is_plugin(who))
-        note_refusal(who, turn.cause, turn.file);
-    else
-        return true;
-    return false;
+    if (unbuilt)
+        return refuse(who, NOTE_UNBUILT, unbuilt);
+    if (darktable_runs_only_once(who->module) && !admit_for_good(who))
+        return false;
+    if (turn.is_spoilt && is_plugin(who))
+        return refuse(who, turn.cause,
+                      turn.cause == NOTE_REFUSED ? "its rule has ended, but holds until another module is computed"
+                                                 : turn.text);
+    return true;
 }
 
 static void note_launch(const caller *who, cl_int status, const char *objection)

@@ -116,7 +116,7 @@ void link_note_run(note_kind kind, const caller *who, int status, const char *te
     static GMutex lock;
     static GHashTable *told; /* by module */
 
-    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     if (!told)
         told = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     telling now = {kind, status, text, who->device, g_get_monotonic_time()};

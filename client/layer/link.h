@@ -7,7 +7,8 @@
 /* False if there is no `gpuctl run` to work for. */
 bool link_open(void);
 
-/* Whether a rule keeps this module off the device. Only the first call may wait, until gpuctl has the rules. */
+/* Whether a rule keeps this module off the device. Only the first call may wait, until gpuctl has the rules or
+ * has given up on them. */
 bool link_is_disabled(const char *module, const char *device);
 /* The same for a kernel file, which a rule for all modules does not cover. */
 bool link_is_not_to_be_built(const char *file, const char *device);

@@ -28,11 +28,6 @@ static bool owns(const Dl_info *code, const char **module)
     return is_opencv;
 }
 
-static const char *module_of_kernel(const char *kernel)
-{
-    return kernel;
-}
-
 static char *find_objection(G_GNUC_UNUSED cl_device_id device)
 {
     if (!code_symbol(TESTED_LIBRARY, "cvAlloc"))
@@ -58,7 +53,7 @@ const host opencv_host = {
     .refusal = REFUSE_KERNEL,
     .owns = owns,
     .outermost_counts = true,
-    .module_of_kernel = module_of_kernel,
+    .module_of_kernel = module_named_as_kernel,
     .find_objection = find_objection,
     .is_tested = is_tested,
 };

@@ -35,6 +35,13 @@ void sentry_note_launch(const caller *who)
     own->outstanding = true;
 }
 
+/* A host whose launches are refused has created the kernel by then. */
+void sentry_note_kernel(const caller *who)
+{
+    sentry_note_launch(who);
+    own_post()->is_refusable &= who->host->refusal != REFUSE_LAUNCH;
+}
+
 void sentry_note_build(const caller *what, bool may_be_skipped)
 {
     post *own = own_post();

@@ -5,7 +5,8 @@
 
 /* The module to blame from now until its kernels have been waited for. */
 void sentry_note_launch(const caller *who);
-/* For the next call only. */
+/* These are for the next call only. */
+void sentry_note_kernel(const caller *who);
 void sentry_note_build(const caller *what, bool may_be_skipped);
 
 void sentry_enter(const char *call);

@@ -8,6 +8,8 @@
 
 typedef struct {
     cl_program failed, stand_in;
+    cl_device_id device;
+    const char *file;
     char kernel[64];
 } pairing;
 
@@ -16,7 +18,7 @@ static GSList *pairings;
 
 bool stand_in_make(cl_program failed, cl_device_id device, const char *file)
 {
-    pairing made = {.failed = failed};
+    pairing made = {.failed = failed, .device = device, .file = file};
     g_snprintf(made.kernel, sizeof made.kernel, PREFIX "%u", g_quark_from_string(file));
     g_autofree char *source = g_strdup_printf("kernel void %s(void) {}\n", made.kernel);
     cl_context context = NULL;
@@ -28,7 +30,7 @@ bool stand_in_make(cl_program failed, cl_device_id device, const char *file)
         driver.clReleaseProgram(made.stand_in);
         return false;
     }
-    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     pairings = g_slist_prepend(pairings, g_memdup2(&made, sizeof made));
     return true;
 }
@@ -46,7 +48,7 @@ static pairing *find(cl_program program)
 
 void stand_in_forget(cl_program failed)
 {
-    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     g_autofree pairing *known = find(failed);
     if (known) {
         pairings = g_slist_remove(pairings, known);
@@ -56,14 +58,25 @@ void stand_in_forget(cl_program failed)
 
 cl_program stand_in_for(cl_program program)
 {
-    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     const pairing *known = find(program);
     return known ? known->stand_in : program;
 }
 
+const char *stand_in_among(const char *const *files, cl_device_id device)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    for (const GSList *link = pairings; link; link = link->next) {
+        const pairing *known = link->data;
+        if (known->device == device && g_strv_contains(files, known->file))
+            return known->file;
+    }
+    return NULL;
+}
+
 cl_kernel stand_in_create_kernel(cl_program stand_in, cl_int *status)
 {
-    G_GNUC_UNUSED G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     const pairing *known = find(stand_in);
     return driver.clCreateKernel(stand_in, known ? known->kernel : NULL, status);
 }

@@ -56,7 +56,7 @@ typedef struct {
 typedef enum {
     NOTE_MODULE,       /* it exists; `text` is its title, and `status` is 1 if it has OpenCL code */
     NOTE_RAN,          /* `status` is the driver's; `text` says why a rule was not obeyed, if so */
-    NOTE_REFUSED,      /* by a rule */
+    NOTE_REFUSED,      /* by a rule; `text` says more, if there is more to say */
     NOTE_UNBUILT,      /* refused because the kernel file in `text` did not build */
     NOTE_OBSERVING,    /* `text` says why nothing is refused */
     NOTE_BUILT,        /* from here on, the module is the name of a build */

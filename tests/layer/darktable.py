@@ -1,7 +1,7 @@
 """Unmodified darktable-cli, with OpenCL on rusticl.
 
 $GPC_DARKTABLES may name further releases, separated by colons: folders with bin/darktable-cli and, below them, its
-plug-ins.
+plug-ins, as fetch-darktable makes them.
 """
 import functools
 import json
@@ -38,11 +38,14 @@ SETTINGS = {
     "crop": (1, pack("<4f2i", 0.1, 0.1, 0.9, 0.9, 0, 0)),
     "bilat": (3, pack("<i4f", 0, 20, 20, 1, 0.5)),  # on the bilateral grid
     "demosaic": demosaic(0),  # PPG, whose CPU and OpenCL code agree
+    "highlights": (2, pack("<i4f", 0, 1, 0, 0, 1)),  # clipped
     "lut3d": (3, pack("<512s3i12416x", b"table.cube", 4, 0, 0)),
 }
 # Normal blending at 60% in scene-referred RGB, through a feathered and blurred mask on the input's grey.
 BLENDING = pack("<IiIffIiIfIffff3I", 1 | 4, 4, 0x18, 0, 60, 0, 0, 1, 4, 5, 2, 0, 0, 0, 0, 0, 0)
 BLENDING += pack("<4f", 0, 0.1, 0.3, 0.6) + pack("<4f", 0, 0, 1, 1) * 15 + bytes(16 * 4 + 20 + 12)
+# Before demosaicing: 90% everywhere.
+RAW_BLENDING = pack("<IiIff", 1, 1, 0x18, 0, 90) + BLENDING[20:]
 
 
 def scene(scale=1):
@@ -114,16 +117,17 @@ class Darktable:
         code = subprocess.check_output(["objdump", "--disassemble=dt_module_mod_version", self.plugins / f"lib{op}.so"])
         return int(re.search(rb"mov.*[$#]0x(\w+)", code)[1], 16), b""
 
-    def add_photo(self, *ops, name="photo", blended=(), scale=1, pattern="rggb", **settings):
-        """A raw file with these modules in its history."""
+    def add_photo(self, *ops, name="photo", blended=(), scale=1, gain=1, pattern="rggb", **settings):
+        """A raw file with these modules in its history. A `gain` of 4 blows its highlights."""
         entries, ops = [], list(dict.fromkeys(["demosaic", *ops]))
         for number, op in enumerate(ops):
             version, parameters = settings.get(op) or SETTINGS.get(op) or self._defaults(op)
-            blending = f'darktable:blendop_version="11" darktable:blendop_params="{BLENDING.hex()}"' * (op in blended)
+            mask = RAW_BLENDING if op == "highlights" else BLENDING
+            blending = f'darktable:blendop_version="11" darktable:blendop_params="{mask.hex()}"' * (op in blended)
             entries.append(f'<rdf:li darktable:num="{number}" darktable:operation="{op}" darktable:enabled="1" '
                            f'darktable:modversion="{version}" darktable:params="{parameters.hex()}" '
                            f'darktable:multi_name="" darktable:multi_priority="0" {blending}/>')
-        write_dng(self.photos / f"{name}.dng", scene(scale), pattern)
+        write_dng(self.photos / f"{name}.dng", scene(scale) * gain, pattern)
         (self.photos / f"{name}.dng.xmp").write_text(
             '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
             '<rdf:Description rdf:about="" xmlns:darktable="http://darktable.sf.net/" darktable:xmp_version="5" '

@@ -1,10 +1,13 @@
 /* A loader layer that goes below ours and makes a real driver misbehave, whatever the program's kernels look like.
  *
  * GPC_CRASH_IN=KERNEL      the next clFinish after its launch crashes
+ * GPC_CRASH_MAKING=KERNEL  its creation crashes
  * GPC_CRASH_BUILDING=TEXT  the build of a source with this text crashes
  * GPC_HOLD_AT=KERNEL       each launch of it waits for a writer to open the FIFO "gate" in the working directory
  * GPC_MAX_IMAGE=N          the device claims that images may have no longer edge, which makes darktable tile
+ * GPC_GROUP_SIZE=N         each kernel claims to take work-groups of this size
  * GPC_POSE_AS_GPU=1
+ * GPC_RENAME=TEXT          the device's name begins with this, in place of as many bytes
  *
  * KERNEL is a shell pattern. */
 #include <CL/cl_layer.h>
@@ -27,12 +30,24 @@ static void crash(void)
     raise(SIGSEGV);
 }
 
+static bool matches(const char *variable, const char *name)
+{
+    const char *wanted = getenv(variable);
+    return wanted && fnmatch(wanted, name, FNM_EXTMATCH) == 0;
+}
+
 static bool is_named_in(const char *variable, cl_kernel kernel)
 {
     char name[256] = "";
-    const char *wanted = getenv(variable);
-    return wanted && driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL) == CL_SUCCESS &&
-           fnmatch(wanted, name, FNM_EXTMATCH) == 0;
+    return driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL) == CL_SUCCESS &&
+           matches(variable, name);
+}
+
+static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status)
+{
+    if (matches("GPC_CRASH_MAKING", name))
+        crash();
+    return driver.clCreateKernel(program, name, status);
 }
 
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
@@ -74,6 +89,19 @@ static cl_int describe_device(cl_device_id device, cl_device_info key, size_t ro
         *(size_t *)to = strtoul(edge, NULL, 10);
     if (to && getenv("GPC_POSE_AS_GPU") && key == CL_DEVICE_TYPE)
         *(cl_device_type *)to = CL_DEVICE_TYPE_GPU;
+    const char *start = getenv("GPC_RENAME");
+    if (to && start && key == CL_DEVICE_NAME)
+        memcpy(to, start, strnlen(start, room));
+    return status;
+}
+
+static cl_int describe_group(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info key, size_t room,
+                             void *to, size_t *size)
+{
+    cl_int status = driver.clGetKernelWorkGroupInfo(kernel, device, key, room, to, size);
+    const char *items = getenv("GPC_GROUP_SIZE");
+    if (to && items && key == CL_KERNEL_WORK_GROUP_SIZE)
+        *(size_t *)to = strtoul(items, NULL, 10);
     return status;
 }
 
@@ -96,9 +124,11 @@ EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dis
     size_t size = num_entries * sizeof(void *) < sizeof driver ? num_entries * sizeof(void *) : sizeof driver;
     layer = *(cl_icd_dispatch *)memcpy(&driver, target_dispatch, size);
     layer.clEnqueueNDRangeKernel = launch;
+    layer.clCreateKernel = create_kernel;
     layer.clFinish = finish;
     layer.clBuildProgram = build;
     layer.clGetDeviceInfo = describe_device;
+    layer.clGetKernelWorkGroupInfo = describe_group;
     *num_entries_ret = size / sizeof(void *);
     *layer_dispatch_ret = &layer;
     return CL_SUCCESS;

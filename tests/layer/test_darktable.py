@@ -1,5 +1,7 @@
 """An unmodified darktable under `gpuctl run`. Each start of it on rusticl takes seconds, so CI has only a few."""
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,8 @@ from support import Machine
 
 full = pytest.mark.full
 EDITS = "hazeremoval", "liquify", "exposure", "velvia"
+# They change the pipe's white level, so they leave the device whenever their blending might have to.
+ONLY_ONCE = ["highlights", "exposure"]
 
 
 @pytest.fixture(scope="module", params=[PREFIXES[0], *(pytest.param(prefix, marks=full) for prefix in PREFIXES[1:])])
@@ -17,6 +21,9 @@ def installed(request, tmp_path_factory):
         darktable = Darktable(machine, request.param)
         darktable.add_photo(*EDITS, blended=["exposure"])
         darktable.add_photo("hazeremoval", "exposure", "velvia", name="unwarped", blended=["exposure"])
+        darktable.add_photo("highlights", "exposure", "velvia", name="blown", blended=["highlights", "velvia"], gain=4)
+        darktable.add_photo("highlights", "exposure", name="unmasked", gain=4)
+        darktable.add_photo("bilat", "velvia", name="grid")
         darktable.on_cpu = darktable.export_on_cpu()
         yield darktable
 
@@ -42,8 +49,8 @@ def test_disabled_modules_run_on_the_cpu_and_the_rest_stay(darktable, disabled):
     darktable.keep_photos(["photo"])
     export = darktable.export()
     assert export.on("CPU") == set(names) and "gpuctl:" not in export.stderr
-    if "hazeremoval" in names:
-        assert_right(darktable, export, names, "photo")
+    assert export.on("GPU") >= {"rawprepare", "demosaic", "colorin", "colorout", *EDITS} - set(names)
+    assert_right(darktable, export, names, "photo")
     assert (last_run(machine, "liquify")["device"], last_run(machine, "liquify")["reason"]) == ("cpu", "rule")
     assert last_run(machine, "demosaic_ppg")["device"] == last_run(machine, "blendop")["device"] == "rusticl-0"
     assert "In darktable-cli it last ran on rusticl-0" in words(machine.gpuctl("why", "white balance").stdout)
@@ -51,14 +58,17 @@ def test_disabled_modules_run_on_the_cpu_and_the_rest_stay(darktable, disabled):
 
 @pytest.mark.parametrize("file, lost", [
     ("blendop", ["exposure"]),
-    pytest.param("bilateral", [], marks=full),
+    pytest.param("bilateral", ["bilat"], marks=full),
     pytest.param("demosaic_ppg", ["demosaic"], marks=full),
     pytest.param("basic", ["rawprepare", "temperature", "highlights", "exposure", "colorin", "colorout"], marks=full)])
 def test_a_file_that_does_not_build_costs_only_its_modules(darktable, file, lost):
     machine = darktable.machine
-    export = darktable.export(*darktable.break_kernels(f"{file}.cl"))
+    # rusticl 22.3 understates the size of its work-groups, so darktable would not try the bilateral grid on it.
+    photo, env = ("grid", mishap(group_size=256)) if file == "bilateral" else ("unwarped", None)
+    darktable.keep_photos([photo])
+    export = darktable.export(*darktable.break_kernels(f"{file}.cl"), env=env)
     assert set(lost) <= export.on("CPU") and "velvia" in export.on("GPU")
-    assert export.distance(darktable.on_cpu, "unwarped") < CLOSE
+    assert export.distance(darktable.on_cpu, photo) < CLOSE
     assert f"{file}.cl does not build on rusticl-0" in export.stderr
     for name in file, f"{file}.cl", *lost[:1]:
         assert "use of undeclared identifier 'no_such_name'" in machine.gpuctl("log", name).stdout
@@ -86,7 +96,7 @@ def test_a_failed_build_is_contained_on_a_gpu_that_darktable_sees_for_the_first_
     command[at] = "opencl=TRUE"
     (darktable.machine.folder / "darktable/darktablerc").unlink(missing_ok=True)
     result = darktable.machine.gpuctl("run", "--", *command, env=mishap(pose_as_gpu=1), timeout=3600)
-    assert_right(darktable, Export(darktable, result), ["exposure"])
+    assert_right(darktable, Export(darktable, result), ONLY_ONCE)
 
 
 @pytest.mark.parametrize("service", [False, pytest.param(True, marks=full)])
@@ -111,11 +121,38 @@ def test_a_rule_holds_and_ends_while_darktable_runs_even_in_the_midst_of_a_modul
         assert abs(picture - darktable.on_cpu.pictures["unwarped"]).max() < CLOSE
 
 
+@pytest.mark.parametrize("cause", ["rule", pytest.param("build-failed", marks=full)])
+def test_blown_highlights_stay_clipped_when_blending_leaves_the_device(darktable, cause):
+    darktable.keep_photos(["blown"])
+    if cause == "rule":
+        darktable.machine.gpuctl("disable", "blendop")
+    export = darktable.export(*darktable.break_kernels("blendop.cl") if cause != "rule" else ())
+    assert export.distance(darktable.on_cpu, "blown") < CLOSE
+    assert export.on("CPU") == {*ONLY_ONCE, "velvia"}
+    for name in "highlights", "velvia":
+        last = last_run(darktable.machine, name)
+        assert last["reason"] == cause and "blendop" in last["detail"]
+
+
 @full
-def test_disabling_blending_moves_only_blended_modules(darktable):
-    darktable.machine.gpuctl("disable", "blendop")
-    assert_right(darktable, darktable.export(), ["exposure"])
-    assert "blendop is disabled" in last_run(darktable.machine, "exposure")["detail"]
+def test_so_they_do_if_that_rule_comes_between_the_module_and_its_blending(darktable):
+    if darktable.is_old:
+        pytest.skip("darktable 4.2 cannot blend raw data on a device")
+    darktable.keep_photos(["blown"])
+    running = Running(darktable.machine, *darktable.command(), env=mishap(hold_at="highlights_1f_clip"))
+    with running.held():
+        running.switch("disable", "blendop")
+    assert_right(darktable, Export(darktable, running.wait()), ["exposure", "velvia"], "blown")
+
+
+@full
+@pytest.mark.parametrize("disabled", [["rawprepare", "highlights"], ["temperature", "demosaic", "exposure"]],
+                         ids="+".join)
+def test_or_if_a_module_that_sets_or_reads_the_white_level_is_disabled(darktable, disabled):
+    darktable.keep_photos(["unmasked"])
+    for name in disabled:
+        darktable.machine.gpuctl("disable", name)
+    assert_right(darktable, darktable.export(), disabled, "unmasked")
 
 
 @full
@@ -133,6 +170,43 @@ def test_the_asynchronous_mode_is_only_observed(darktable):
     assert_right(darktable, export, [])
     assert "darktable is only observed" in export.stderr and darktable.key in export.stderr
     assert "asynchronous" in last_run(darktable.machine, "hazeremoval")["detail"]
+
+
+@pytest.fixture
+def from_the_future(darktable):
+    """The environment in which Debian's darktable states a release that nobody has tested."""
+    if darktable.cli.parent != Path("/usr/bin"):
+        pytest.skip("this release's launcher chooses its library")
+    library = (darktable.plugins.parent / "libdarktable.so").read_bytes()
+    release = re.search(r"\d+\.\d+\.\d+", darktable.machine.run(darktable.cli, "--version", status=None).stdout)[0]
+    folder = darktable.machine.folder / "future"
+    folder.mkdir(exist_ok=True)
+    (folder / "libdarktable.so").write_bytes(library.replace(f"{release}\0".encode(), f"9{release[1:]}\0".encode()))
+    return {"LD_LIBRARY_PATH": folder}
+
+
+@full
+def test_so_is_a_release_that_has_not_been_tested(darktable, from_the_future):
+    darktable.machine.gpuctl("disable", "hazeremoval")
+    export = darktable.export(env=from_the_future)
+    assert_right(darktable, export, [])
+    assert re.search(r"darktable is only observed.* release 9\S+ has not been tested", words(export.stderr))
+
+
+@full
+def test_unless_it_has_a_list_of_its_own(darktable, from_the_future):
+    """This one ignores the list, so the photo does not use the module."""
+    darktable.machine.gpuctl("disable", "liquify")
+    export = darktable.export("--conf", "cldevice_v9_any_nocl=", env=from_the_future)
+    assert "gets the rules in its own _nocl setting" in export.stderr and "only observed" not in export.stderr
+    last = last_run(darktable.machine, "liquify")
+    assert last["device"] == "cpu" and "_nocl" in last["detail"]
+
+
+@full
+def test_no_rule_is_offered_for_a_crash_that_comes_before_any_launch(darktable):
+    stderr = darktable.export(env=mishap(crash_making="velvia"), status=-signal.SIGSEGV).stderr
+    assert "died in the driver's clCreateKernel, in the module velvia" in stderr and "gpuctl disable" not in stderr
 
 
 @full

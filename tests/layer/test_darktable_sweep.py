@@ -18,7 +18,9 @@ NOT_IN_EXPORTS = {"overexposed", "rawoverexposed", "mask_manager", "rasterfile"}
 NEVER_BLENDED = {"ashift", "borders", "clipping", "crop", "flip", "invert", "lens"}
 X_TRANS = "ggrggbggbggrbrgrbgggbggrggrggbrbgbrg"
 DEMOSAICS = {"vng": (2, "rggb"), "rcd": (5, "rggb"), "dual": (2048 + 5, "rggb"), "markesteijn": (1025, X_TRANS)}
-KINDS = {"plain": {}, "blended": {}, "tiled": {"env": mishap(max_image=256)}}
+KINDS = {"plain": {}, "blended": {}, "tiled": {"env": mishap(max_image=256)}, "small": {"size": ("--width", "100")}}
+# darktable 4.2's own tiling changes these photos, with or without the layer.
+CHANGED_BY_OLD_TILING = {"flip", "invert"}
 
 
 class Sweep:
@@ -34,7 +36,7 @@ class Sweep:
         for name, (method, pattern) in DEMOSAICS.items():
             self.darktable.add_photo(name=name, demosaic=demosaic(method), pattern=pattern, scale=scale)
         self.darktable.add_photo("exposure", "hazeremoval", "velvia", blended=["exposure", "velvia"], scale=scale)
-        self.on_cpu = self.darktable.export_on_cpu()
+        self.on_cpu = self.darktable.export_on_cpu(size=self.options.get("size", ()))
         machine.start_service()
         self.export(["photo"])  # a release that is not on the path is learned from use
 
@@ -78,7 +80,8 @@ def test_each_disabled_module_runs_on_the_cpu_and_gives_the_cpus_picture(sweeps,
     sweep = sweeps(kind)
     export = sweep.export(sweep.ops, disabled=sweep.ops)
     print("largest distance", max(export.distance(sweep.on_cpu, op) for op in sweep.ops))
-    if doubtful := faults(export, sweep):  # 4.2's own tiling changes two of the photos
+    if doubtful := faults(export, sweep):
+        assert kind == "tiled" and sweep.darktable.is_old and set(doubtful) <= CHANGED_BY_OLD_TILING, doubtful
         sweep.darktable.keep_photos(doubtful)
         alone = sweep.darktable.export_alone(**sweep.options)
         assert [op for op in doubtful if doubtful[op] > alone.distance(sweep.on_cpu, op) + CLOSE] == []

@@ -1,6 +1,7 @@
 """Programs that reach OpenCL through OpenCV or GEGL."""
 import json
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -9,13 +10,13 @@ import pytest
 from PIL import Image
 
 from layer.darktable import scene
-from layer.running import RUN, last_run, words
+from layer.running import RUN, last_run, mishap, words
 from support import ROOT
 
 OPENCV = [sys.executable, Path(__file__).with_name("opencv_program.py")]
 LISTED = re.search(r"functions\[\] = {(.*?)}", (ROOT / "client/layer/opencv.c").read_text(), re.S)[1]
 FUNCTIONS = re.findall(r'"(\w+)"', LISTED)
-OPERATIONS = ["box-blur", "brightness-contrast", "gaussian-blur", "mono-mixer", "vignette"]
+OPERATIONS = ["box-blur", "brightness-contrast", "gaussian-blur", "mono-mixer", "vignette", "weighted-blend"]
 PROPERTIES = {"brightness-contrast": ["brightness=0.2"], "exposure": ["exposure=1"], "gaussian-blur": ["filter=fir"]}
 
 
@@ -65,11 +66,11 @@ def test_opencv_is_only_observed_where_it_is_set_to_raise_errors(opencv):
     assert "OpenCV is only observed" in result.stderr and runs(opencv) == {"pyrDown": "opencl"}
 
 
-def gegl(machine, operations, through=RUN, opencl="cpu"):
+def gegl(machine, operations, through=RUN, opencl="cpu", env=(), status=0):
     Image.fromarray(np.uint8(scene() * 255)).save(machine.folder / "in.png")
     chain = [word for name in operations for word in (f"gegl:{name}", *PROPERTIES.get(name, []))]
-    env = {"GEGL_USE_OPENCL": opencl}
-    result = machine.run(*through, "gegl", "in.png", "-o", "out.png", "--", *chain, env=env)
+    env = {"GEGL_USE_OPENCL": opencl, **dict(env)}
+    result = machine.run(*through, "gegl", "in.png", "-o", "out.png", "--", *chain, env=env, status=status)
     assert "Error in" not in result.stderr and "GLib-GObject" not in result.stderr
     return np.asarray(Image.open(machine.folder / "out.png"), int)
 
@@ -80,9 +81,20 @@ def test_an_operation_of_gegl_goes_to_the_cpu_between_two_that_stay(pocl_machine
     expected = gegl(pocl_machine, chain, through=(), opencl="no")
     gegl(pocl_machine, chain)
     assert runs(pocl_machine)[name] == "opencl"
+    trap = mishap(crash_in="!(gegl_invert_linear|*_to_*)")
+    gegl(pocl_machine, chain, env=trap, status=-signal.SIGSEGV)
 
     pocl_machine.gpuctl("disable", name)
     (pocl_machine.state / "programs.json").unlink()
-    pixels = gegl(pocl_machine, chain)
+    pixels = gegl(pocl_machine, chain, env=trap)
     assert expected.std() > 10 and np.abs(pixels - expected).max() <= 1
     assert (runs(pocl_machine)[name], runs(pocl_machine)["invert-linear"]) == ("cpu", "opencl")
+
+
+@pytest.mark.full
+def test_a_kernel_of_gegl_that_names_no_operation_is_only_observed(pocl_machine):
+    command = [*RUN, "gegl", "-o", "out.png", "--", "gegl:cell-noise", "gegl:crop", "width=64", "height=64"]
+    pocl_machine.run(*command, env={"GEGL_USE_OPENCL": "cpu"})
+    pocl_machine.gpuctl("disable", "kernel_noise")
+    said = pocl_machine.run(*command, env={"GEGL_USE_OPENCL": "cpu"}).stderr
+    assert "kernel_noise is disabled, but only observed: this module's fallback has not been tested" in words(said)

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pexpect
@@ -14,6 +15,9 @@ from support import BUILD, wait_until
 from support.processes import with_environment
 
 PLAIN = [sys.executable, Path(__file__).with_name("plain_program.py")]
+# Ends once gpuctl has had the broker's answer, which it marks after the shared memory's magic number.
+AWAIT_RULES = ["sh", "-c", 'memory=/proc/$PPID/fd/$(echo "$GPUCOMPUTE_RUN" | cut -d: -f2);'
+                           'until [ $(od -An -j8 -N1 -tu1 $memory) = 1 ]; do sleep 0.05; done; echo done']
 
 
 def test_arguments_streams_and_exit_status_pass_through(machine):
@@ -55,8 +59,52 @@ def test_ctrl_c_reaches_the_program_once(machine):
 
 
 def test_a_program_runs_even_if_no_broker_answers(machine):
-    result = machine.run(*RUN, "sh", "-c", "sleep 0.5; echo done", env={"GPUCOMPUTE_BUS": "system"})
+    result = machine.run(*RUN, *AWAIT_RULES, env={"GPUCOMPUTE_BUS": "system"})
     assert result.stdout == "done\n" and result.stderr.count("no rule holds until a broker answers") == 1
+
+
+@pytest.fixture
+def frozen_service(pocl_machine):
+    service = pocl_machine.start_service()
+    service.process.send_signal(signal.SIGSTOP)
+    yield service
+    service.process.send_signal(signal.SIGCONT)
+
+
+def test_gpuctl_ends_with_its_program_while_the_service_is_frozen(pocl_machine, frozen_service):
+    assert pocl_machine.run(*RUN, "sh", "-c", "exit 7", status=7).stderr == ""
+
+
+@pytest.mark.full
+def test_a_program_goes_on_if_the_service_freezes_after_its_greeting(pocl_machine):
+    """A driver that never finishes loading keeps the first answer back, until the service is frozen too."""
+    vendors = pocl_machine.folder / "stuck"
+    vendors.mkdir()
+    os.mkfifo(vendors / "library")
+    (vendors / "stuck.icd").write_text(f"{vendors}/library\n")
+    service = pocl_machine.start_service(env={"OCL_ICD_VENDORS": vendors})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    calls = pocl_machine.spawn("dbus-monitor", "--session", "member=ListRules", **pipes)
+    assert any("NameLost" in line for line in calls.stdout)
+    with calls.stdout, calls.stderr, pocl_machine.spawn(*RUN, *PLAIN, **pipes) as process:
+        assert any("ListRules" in line for line in calls.stdout)
+        service.process.send_signal(signal.SIGSTOP)
+        stdout, stderr = process.communicate(timeout=120)
+    service.process.send_signal(signal.SIGCONT)
+    assert stdout == "1\n" and "no rule holds until a broker answers, which none has for 30 s" in words(stderr)
+
+
+def test_a_rule_for_one_device_that_cannot_hold_is_mentioned(pocl_machine):
+    """The program sees the device under another name than the service does, and one that a terminal would act on."""
+    pocl_machine.start_service()
+    renamed = mishap(rename="\x1b[2J\a")
+    assert "does not list" not in pocl_machine.run(*RUN, *PLAIN, env=renamed).stderr
+    pocl_machine.gpuctl("disable", "count_up", "--device", "pocl")
+    assert "does not list" not in pocl_machine.run(*RUN, *PLAIN).stderr
+    said = pocl_machine.run(*RUN, *PLAIN, env=renamed).stderr
+    assert "does not list, so the rule for count_up on pocl-0 does not hold there" in words(said)
+    for text in said, pocl_machine.gpuctl("why", "count_up").stdout:
+        assert "[2J" in text and not {"\x1b", "\a"} & set(text)
 
 
 def test_an_unknown_program_is_only_observed_on_all_its_threads(pocl_machine):
@@ -83,6 +131,17 @@ def test_a_program_that_is_interrupted_in_the_driver_is_not_blamed(pocl_machine)
     assert "died" not in running.paths[1].read_text()
 
 
+@pytest.mark.full
+def test_one_that_is_stopped_after_ten_seconds_there_is(pocl_machine):
+    running = Running(pocl_machine, *PLAIN, env=mishap(hold_at="count_up"))
+    with running.held():
+        time.sleep(10.1)
+        running.process.terminate()
+        assert running.process.wait(60) == -signal.SIGTERM
+    assert "after more than 10 s in the driver's clEnqueueNDRangeKernel" in words(running.paths[1].read_text())
+    assert last_run(pocl_machine, "count_up")["reason"] == "hung"
+
+
 def test_a_program_outlives_a_killed_gpuctl(pocl_machine):
     running = Running(pocl_machine, *PLAIN, 1, 5, env=mishap(hold_at="count_up"))
     with running.held():
@@ -92,9 +151,9 @@ def test_a_program_outlives_a_killed_gpuctl(pocl_machine):
 
 
 def test_rules_that_reached_nothing_are_mentioned(pocl_machine):
-    assert pocl_machine.run(*RUN, "sleep", "0.2").stderr == ""
+    assert pocl_machine.run(*RUN, *AWAIT_RULES).stderr == ""
     pocl_machine.gpuctl("disable", "liquify")
-    assert "no rule reached sleep" in pocl_machine.run(*RUN, "sleep", "0.2").stderr
+    assert "no rule reached sh" in pocl_machine.run(*RUN, *AWAIT_RULES).stderr
 
 
 @pytest.mark.parametrize("service", [False, True])

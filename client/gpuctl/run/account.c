@@ -169,8 +169,7 @@ void account_print_build(json_object *build)
 
 static void print_activity(json_object *activity)
 {
-    g_autoptr(GDateTime) local = g_date_time_new_from_unix_local(json_integer(activity, "time", 0));
-    g_autofree char *when = local ? g_date_time_format(local, "%T") : g_strdup("");
+    g_autofree char *when = phrase_clock(json_integer(activity, "time", 0));
     terminal_print(STYLE_PLAIN, "%s %s[%d], under gpuctl run\n", when, text_of(activity, "program"),
                    (int)json_integer(activity, "pid", 0));
     FOR_EACH (node, list_of(activity, "nodes")) {

@@ -41,8 +41,7 @@ json_object *darktable_key_find(char **argv)
 
 static bool is_key_of(const char *key, json_object *device)
 {
-    g_auto(GStrv) parts = g_strsplit(text_of(device, "name"), " (", 2);
-    g_autofree char *folded = darktable_fold(parts[0] ? parts[0] : "");
+    g_autofree char *folded = darktable_fold(text_of(device, "name"), false);
     return *folded && strstr(key, folded);
 }
 
@@ -57,23 +56,25 @@ static bool covers(json_object *rule, const char *key, json_object *devices)
     return true;
 }
 
-static void add_module(GString *setting, const char *module)
+static void add_module(GString *setting, const char *module, json_object *added)
 {
+    json_object_array_add(added, json_object_new_string(module));
     g_string_append_printf(setting, "%s%s", g_str_has_suffix(setting->str, "=") ? "" : ",", module);
 }
 
-static void add_rule(GString *setting, json_object *rule)
+static void add_rule(GString *setting, json_object *rule, json_object *added)
 {
     if (!has_text(rule, "module", "all")) {
-        add_module(setting, switchboard_module_name("darktable", text_of(rule, "module")));
+        add_module(setting, switchboard_module_name("darktable", text_of(rule, "module")), added);
         return;
     }
     AUTO_JSON *modules = installation_list(false);
     FOR_EACH (module, modules)
-        add_module(setting, text_of(module, "name"));
+        add_module(setting, text_of(module, "name"), added);
 }
 
-char **darktable_key_pass(char **argv, json_object *settings, json_object *rules, json_object *devices)
+char **darktable_key_pass(char **argv, json_object *settings, json_object *rules, json_object *devices,
+                          json_object *added)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (char **word = argv; *word; word++)
@@ -84,7 +85,7 @@ char **darktable_key_pass(char **argv, json_object *settings, json_object *rules
         size_t unchanged = g_string_append(g_string_append_c(setting, '='), json_object_get_string(own))->len;
         FOR_EACH (rule, rules)
             if (covers(rule, key, devices))
-                add_rule(setting, rule);
+                add_rule(setting, rule, added);
         if (setting->len == unchanged)
             continue;
         if (lacks_core)

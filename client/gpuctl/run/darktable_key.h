@@ -8,5 +8,6 @@
 json_object *darktable_key_find(char **argv);
 
 /* The command line with the disabled modules added to each of those settings, for g_strfreev(). darktable does not
- * save what it is given this way. */
-char **darktable_key_pass(char **argv, json_object *settings, json_object *rules, json_object *devices);
+ * save what it is given this way. The modules' names are appended to `added`. */
+char **darktable_key_pass(char **argv, json_object *settings, json_object *rules, json_object *devices,
+                          json_object *added);

@@ -7,6 +7,7 @@
 #include "base/ledger_file.h"
 #include "gpuctl/command.h"
 #include "gpuctl/run/child.h"
+#include "gpuctl/run/courier.h"
 #include "gpuctl/run/darktable_key.h"
 #include "gpuctl/run/panel.h"
 #include "gpuctl/run/record.h"
@@ -15,18 +16,16 @@
 
 enum {
     SAVE_MS = 400,
-    RECONNECT_MS = 1000,
+    PATIENCE_SECONDS = 30, /* for the first answer, which waits for the probe of every driver */
     EXIT_CANNOT_RUN = 126, /* as shells have them */
     EXIT_NOT_FOUND = 127,
 };
 
 typedef struct {
-    gpc_client *client;
+    courier *courier;
     panel panel;
     witness witness;
-    json_object *rules;
-    bool is_watching;
-    int64_t ask_at, save_at; /* monotonic milliseconds, or 0 for never */
+    int64_t give_up_at, save_at; /* monotonic milliseconds, or 0 for never */
 } session;
 
 static int64_t now_ms(void)
@@ -34,43 +33,44 @@ static int64_t now_ms(void)
     return g_get_monotonic_time() / 1000;
 }
 
-static void on_event(G_GNUC_UNUSED gpc_event event, G_GNUC_UNUSED const gpc_info *details, void *data)
+static void ask_for_rules(session *self)
 {
-    ((session *)data)->ask_at = now_ms();
+    self->courier = courier_start();
+    self->give_up_at = now_ms() + PATIENCE_SECONDS * INT64_C(1000);
 }
 
-static int fetch_rules(session *self)
+static void enter_rules(session *self, delivery *taken)
 {
-    g_autoptr(gpc_info) rules = NULL, devices = NULL;
-    int r = self->client ? 0 : gpc_connect(&self->client);
-    if (r >= 0 && !self->is_watching)
-        r = gpc_watch(self->client, GPC_EVENT_MODULES | GPC_EVENT_DEVICES | GPC_EVENT_DISCONNECTED, on_event, self);
-    self->is_watching = r >= 0;
-    if (r >= 0)
-        r = gpc_list_rules(self->client, &rules);
-    if (r >= 0)
-        r = gpc_list_devices(self->client, &devices);
-    if (r < 0)
-        return r;
-    json_object_put(self->rules);
+    json_object_put(self->witness.rules);
     json_object_put(self->witness.devices);
-    self->rules = info_copy(rules);
-    self->witness.devices = info_copy(devices);
-    return 0;
+    self->witness.rules = g_steal_pointer(&taken->rules);
+    self->witness.devices = g_steal_pointer(&taken->devices);
+    AUTO_JSON *record = record_read();
+    panel_set(&self->panel, self->witness.rules, self->witness.devices, list_of(record, "builds"));
+}
+
+static void let_program_go(session *self)
+{
+    self->panel.board->ready = true;
+    self->give_up_at = 0;
 }
 
 /* While no broker answers, the rules stay as they were last known. */
-static void update_rules(session *self)
+static void update_rules(session *self, int64_t wait_ms)
 {
-    self->ask_at = 0;
-    if (fetch_rules(self) < 0) {
-        self->ask_at = now_ms() + RECONNECT_MS;
-        if (!self->rules)
-            witness_say(&self->witness, "no rule holds until a broker answers: %s", gpc_error(self->client));
+    for (delivery *taken; (taken = courier_take(self->courier, wait_ms)); wait_ms = 0) {
+        if (!taken->error)
+            enter_rules(self, taken);
+        else if (!self->witness.rules)
+            witness_say(&self->witness, "no rule holds until a broker answers: %s", taken->error);
+        delivery_free(taken);
+        let_program_go(self);
     }
-    AUTO_JSON *record = record_read();
-    panel_set(&self->panel, self->rules, self->witness.devices, list_of(record, "builds"));
-    self->panel.board->ready = true;
+    if (self->give_up_at && self->give_up_at <= now_ms()) {
+        complain("no rule holds until a broker answers, which none has for %d s; try `gpuctl doctor`",
+                 PATIENCE_SECONDS);
+        let_program_go(self);
+    }
 }
 
 static void hear_notes(session *self)
@@ -83,7 +83,8 @@ static void hear_notes(session *self)
 
 static int time_to_sleep(const session *self)
 {
-    int64_t next = self->ask_at && self->save_at ? MIN(self->ask_at, self->save_at) : self->ask_at + self->save_at;
+    int64_t next =
+        self->give_up_at && self->save_at ? MIN(self->give_up_at, self->save_at) : self->give_up_at + self->save_at;
     return next ? (int)MAX(next - now_ms(), 0) : -1;
 }
 
@@ -92,18 +93,14 @@ static int accompany(session *self, int child)
 {
     int status;
     while (!child_has_ended(&status)) {
-        if (self->ask_at && self->ask_at <= now_ms())
-            update_rules(self);
         if (self->save_at && self->save_at <= now_ms()) {
             self->save_at = 0;
             witness_save(&self->witness);
         }
-        struct pollfd watched[] = {{child, POLLIN, 0},
-                                   {self->panel.notes[0], POLLIN, 0},
-                                   {self->client ? gpc_fd(self->client) : -1, POLLIN, 0}};
+        struct pollfd watched[] = {
+            {child, POLLIN, 0}, {self->panel.notes[0], POLLIN, 0}, {courier_fd(self->courier), POLLIN, 0}};
         poll(watched, G_N_ELEMENTS(watched), time_to_sleep(self));
-        if (watched[2].revents)
-            gpc_dispatch(self->client);
+        update_rules(self, 0);
         hear_notes(self);
     }
     hear_notes(self);
@@ -116,9 +113,12 @@ static char **command_line(session *self, char **argv)
     AUTO_JSON *settings = darktable_key_find(argv);
     if (!settings)
         return g_strdupv(argv);
-    update_rules(self);
-    char **passed = darktable_key_pass(argv, settings, self->rules, self->witness.devices);
-    if (g_strv_length(passed) > g_strv_length(argv))
+    ask_for_rules(self);
+    update_rules(self, self->give_up_at - now_ms());
+    self->witness.passed = json_object_new_array();
+    char **passed =
+        darktable_key_pass(argv, settings, self->witness.rules, self->witness.devices, self->witness.passed);
+    if (json_length(self->witness.passed) > 0)
         complain("darktable gets the rules in its own _nocl setting, so a later change holds from its next start");
     return passed;
 }
@@ -130,9 +130,11 @@ static int run_under_layer(session *self, char **operands, const char *layer, in
     int child = child_start(argv, variables);
     if (child < 0)
         return child;
+    if (!self->courier)
+        ask_for_rules(self);
     *status = accompany(self, child);
     witness_judge_end(&self->witness, self->panel.board, *status);
-    if (!self->panel.board->attached && json_length(self->rules) > 0 && json_length(self->witness.devices) > 1)
+    if (!self->panel.board->attached && json_length(self->witness.rules) > 0 && json_length(self->witness.devices) > 1)
         complain("no rule reached %s: it used no OpenCL, or a loader without layers (ocl-icd has them since 2.3)",
                  operands[0]);
     return 0;
@@ -145,7 +147,7 @@ static int run(invocation *call)
         return complain("run needs %s: %s", layer, g_strerror(errno));
     if (strchr(layer, ':'))
         return complain("OpenCL cannot load %s, since its path has a colon; install elsewhere", layer);
-    session self = {.ask_at = now_ms()};
+    session self = {0};
     failure why;
     if (panel_open(&self.panel, &why) < 0)
         return complain("%s", why.message);
@@ -156,8 +158,8 @@ static int run(invocation *call)
     witness_start(&self.witness);
     int status = 0, r = run_under_layer(&self, call->operands, layer, &status);
     witness_end(&self.witness);
-    json_object_put(self.rules);
-    gpc_disconnect(self.client);
+    if (self.courier)
+        courier_stop(self.courier);
     if (r >= 0)
         return child_imitate(status);
     complain("cannot run %s: %s", call->operands[0], g_strerror(-r));

@@ -32,6 +32,8 @@ void witness_end(witness *self)
 {
     witness_save(self);
     json_object_put(self->news);
+    json_object_put(self->rules);
+    json_object_put(self->passed);
     json_object_put(self->devices);
     g_hash_table_unref(self->said);
     g_hash_table_unref(self->observed);
@@ -92,15 +94,47 @@ static json_object *note_run(witness *self, const note *heard, bool on_device, c
     return last;
 }
 
+static bool has_own_setting(const witness *self, const note *heard)
+{
+    return self->passed && g_str_equal(heard->where.program, "darktable");
+}
+
+/* A module in darktable's own setting launches nothing, so no note of it follows. */
+static void hear_module(witness *self, const note *heard)
+{
+    json_set_string(module_entry(self, &heard->where), "title", heard->text);
+    json_set_flag(module_entry(self, &heard->where), "cpu_only", !heard->status);
+    if (heard->status && has_own_setting(self, heard) && lists_text(self->passed, heard->where.module))
+        note_run(self, heard, false, "rule",
+                 "it was put in darktable's _nocl setting; whether it was used does not show");
+}
+
+/* The layer tells devices by their names, so a rule for one device misses one that the broker names otherwise. */
+static void warn_of_unlisted_device(witness *self, const scene *where)
+{
+    if (find_by(self->devices, "name", where->device))
+        return;
+    FOR_EACH (rule, self->rules)
+        if (json_string(rule, "device", NULL) &&
+            (has_text(rule, "module", "all") || has_text(rule, "module", switchboard_rule_name(where->module))))
+            witness_say(self,
+                        "%s uses \"%s\", which `gpuctl devices` does not list, so the rule for %s on %s does not hold "
+                        "there; a rule without --device would",
+                        where->program, where->device, text_of(rule, "module"), text_of(rule, "device"));
+}
+
 static void hear_launch(witness *self, const note *heard)
 {
     g_autofree char *detail = NULL;
     if (heard->status != 0) {
         detail = g_strdup_printf("the driver failed its launch with error %d", heard->status);
     } else if (heard->text[0]) {
-        detail = g_strdup_printf("disabled, but only observed: %s", heard->text);
+        detail = has_own_setting(self, heard)
+                     ? g_strdup("disabled, but its _nocl setting did not keep it off the device in this run")
+                     : g_strdup_printf("disabled, but only observed: %s", heard->text);
         witness_say(self, "%s's %s is %s", heard->where.program, heard->where.module, detail);
     }
+    warn_of_unlisted_device(self, &heard->where);
     note_run(self, heard, true, NULL, detail);
 }
 
@@ -140,21 +174,21 @@ void witness_hear(witness *self, const note *heard)
     g_autofree char *detail = NULL;
     switch (heard->kind) {
     case NOTE_MODULE:
-        json_set_string(module_entry(self, &heard->where), "title", heard->text);
-        json_set_flag(module_entry(self, &heard->where), "cpu_only", !heard->status);
+        hear_module(self, heard);
         break;
     case NOTE_RAN:
         hear_launch(self, heard);
         break;
     case NOTE_REFUSED:
-        detail = heard->text[0] ? g_strdup_printf("it is blended, and %s is disabled", heard->text) : NULL;
-        note_run(self, heard, false, "rule", detail);
+        note_run(self, heard, false, "rule", heard->text[0] ? heard->text : NULL);
         break;
     case NOTE_UNBUILT:
         detail = g_strdup_printf("%s does not build", heard->text);
         json_set_string(note_run(self, heard, false, "build-failed", detail), "file", heard->text);
         break;
     case NOTE_OBSERVING:
+        if (has_own_setting(self, heard))
+            break;
         g_hash_table_add(self->observed, g_strdup(heard->where.program));
         witness_say(self, "%s is only observed, and no module is kept off %s: %s", heard->where.program,
                     device_called(self, heard->where.device), heard->text);

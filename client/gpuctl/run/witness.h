@@ -8,6 +8,8 @@
 
 typedef struct {
     json_object *news;    /* a record of what has not been saved */
+    json_object *rules;   /* NULL until a broker has answered */
+    json_object *passed;  /* the modules put in darktable's own setting; NULL if it has none */
     json_object *devices; /* the service's, to name a device by its id */
     GHashTable *said;     /* each message is printed once */
     GHashTable *observed; /* the programs in which nothing is refused */
