@@ -6,32 +6,34 @@ from xml.etree import ElementTree
 import pytest
 
 from support import BUILD
+from support.installation import foreign_host_settings
 from support.machine import ROOT
 
 PEERS = {"darktable", "opencv", "libvips", "gegl", "libraw"}
+OURS = {"library", "dbus", "gpuctl", "copy", "memory"}
 
 
 @pytest.fixture
 def compare(machine):
     """Gives the output, and the lines of the results file."""
     results = machine.folder / "results.jsonl"
-    # Python loads the library, and so the sanitizer, late.
-    environment = {**machine.env, "ASAN_OPTIONS": f"{machine.env['ASAN_OPTIONS']}:verify_asan_link_order=0",
-                   "LSAN_OPTIONS": "detect_leaks=0"}
 
-    def run(arguments, given=()):
+    def run(arguments, given=(), only=()):
         with results.open("a") as file:
             file.writelines(json.dumps(line) + "\n" for line in given)
-        output = subprocess.run([ROOT / "bench/compare.py", BUILD, "--system-peers", "--seconds", "0", "--results",
-                                 results, *arguments.split()], env=environment, cwd=machine.folder,
-                                stdout=subprocess.PIPE, text=True, check=True).stdout
+        # The library needs the sanitizer loaded first, and the peers are not ours to check with it.
+        environment = {**machine.env, **({} if PEERS & set(only) else foreign_host_settings(machine))}
+        command = [ROOT / "bench/compare.py", BUILD, "--system-peers", "--seconds", "0", "--results", results,
+                   *arguments.split(), *(f"--only={contender}" for contender in only)]
+        output = subprocess.check_output(command, env=environment, cwd=machine.folder, text=True)
         return output, [json.loads(line) for line in results.read_text().splitlines()]
 
     return run
 
 
 def test_every_module_is_timed_beside_a_peer(machine, compare):
-    _, results = compare("sizes --size 256x256 --at 96x64")
+    for contenders in PEERS, OURS:
+        _, results = compare("sizes --size 256x256 --at 96x64", only=contenders)
     assert all(result["ms"] > 0 for result in results)
     modules = {module["name"] for module in machine.gpuctl_json("modules")}
     assert {result["case"]["work"] for result in results if result["contender"] == "library"} == modules
@@ -41,11 +43,11 @@ def test_every_module_is_timed_beside_a_peer(machine, compare):
 
 def test_a_run_in_pieces_times_nothing_twice(compare):
     selection = "formats radii pipelines clients growth -m sharpen -m exposure -m develop --at 256x128 --resume"
-    _, first = compare(f"{selection} --only copy")
-    _, results = compare(selection)
+    _, first = compare(selection, only=PEERS | {"copy"})
+    _, results = compare(selection, only=OURS)
     assert first and results[:len(first)] == first
     assert len({json.dumps([result["case"], result["contender"]]) for result in results}) == len(results)
-    assert {"dbus", "gpuctl", "memory"} < {result["contender"] for result in results if "ms" in result}
+    assert OURS < {result["contender"] for result in results if "ms" in result}
 
 
 def test_tables_and_chart_take_the_fastest_peer_and_mark_what_misses_its_goal(machine, compare):
