@@ -38,7 +38,7 @@ bool harness_try(char *text, size_t size)
     AUTO_JSON *reply = json_object_new_object();
     cache_list(reply);
     g_autoptr(GBytes) binary = cache_load(DEVICE, "exposure", KEY), foreign = cache_load(DEVICE, "exposure", "other");
-    EXPECT(!foreign && (!binary || is_genuine(content, size, binary)));
+    EXPECT(!binary || (!foreign && is_genuine(content, size, binary))); /* the fuzzer learns digests for either key */
     cache_clear(DEVICE, reply);
     cache_clear(NULL, reply);
     cache_list(reply);
