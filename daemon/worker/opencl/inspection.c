@@ -50,7 +50,7 @@ static double total_cost(const inspection *self)
     return cost;
 }
 
-static int compare_samples(inspection *self, double cost)
+static int compare_samples(inspection *self)
 {
     guint count = self->samples->len;
     double ms = 0;
@@ -59,7 +59,7 @@ static int compare_samples(inspection *self, double cost)
     if (is_checked_whole(self)) {
         r = compare_timed(self, 0, &ms); /* free to use all threads itself */
     } else {
-#pragma omp parallel for schedule(dynamic) reduction(min : r) reduction(+ : ms) if (cost > MIN_PARALLEL_COST)
+#pragma omp parallel for schedule(dynamic) reduction(min : r) reduction(+ : ms) if (total_cost(self) > MIN_PARALLEL_COST)
         for (guint i = 0; i < count; i++) {
             int own = compare_timed(self, i, &ms);
             r = MIN(r, own);
@@ -71,8 +71,7 @@ static int compare_samples(inspection *self, double cost)
 
 int inspection_compare_if_brief(inspection *self)
 {
-    double cost = total_cost(self);
-    return cost <= MAX_BRIEF_COST && !is_checked_whole(self) ? compare_samples(self, cost) : 0;
+    return total_cost(self) <= MAX_BRIEF_COST && !is_checked_whole(self) ? compare_samples(self) : 0;
 }
 
 static bool differs(const sample *compared)
@@ -139,7 +138,7 @@ int inspection_judge(inspection *self)
     int r = 0;
     if (!self->compared) {
         device_announce("native", pass_module(self->tile->plan, self->tile->sink));
-        r = compare_samples(self, total_cost(self));
+        r = compare_samples(self);
     }
     return r < 0 || self->level == CHECK_TO_RECORD ? r : examine_suspicions(self);
 }

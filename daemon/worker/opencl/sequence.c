@@ -9,9 +9,11 @@
 #include "worker/opencl/program.h"
 #include "worker/opencl/scan.h"
 
-enum {
-    MAX_QUEUED_PASSES = 64 /* between two signs of life, and two looks at `cancel` */
-};
+/* Between two signs of life, and two looks at `cancel`. */
+static int most_queued_passes(void)
+{
+    return device_may_be_slow() ? 1 : 64;
+}
 
 struct sequence {
     tile tile;
@@ -210,7 +212,7 @@ static int run_pass(sequence *self, int index)
     /* Only one module's kernels are ever queued, so a crash has one suspect. It answers for the transfers too. */
     bool records = self->inspection.level == CHECK_TO_RECORD && !self->state->recorded &&
                    (running->image < 0 || !device.shares_memory);
-    if (!next || next->node != running->node || records || self->queued == MAX_QUEUED_PASSES)
+    if (!next || next->node != running->node || records || self->queued == most_queued_passes())
         if ((r = settle(self, running)) < 0 || (records && (r = record_if_wrong(self, index, &call)) < 0))
             return r;
 
