@@ -1,8 +1,10 @@
 #include "gpuctl/run/courier.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "gpuctl/command.h"
 
@@ -64,7 +66,8 @@ static void *follow(void *data)
 
 courier *courier_start(void)
 {
-    courier *self = g_new(courier, 1);
+    static courier only; /* its thread may outlast any owner */
+    courier *self = &only;
     *self = (courier){.deliveries = g_async_queue_new_full(delivery_free),
                       .arrived = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                       .stop = eventfd(0, EFD_CLOEXEC),
@@ -81,14 +84,14 @@ courier *courier_start(void)
 void courier_stop(courier *self)
 {
     eventfd_write(self->stop, 1);
-    if (poll(&(struct pollfd){self->stopped, POLLIN, 0}, 1, STOP_MS) <= 0)
+    struct pollfd stopped = {self->stopped, POLLIN, 0};
+    if (TEMP_FAILURE_RETRY(poll(&stopped, 1, STOP_MS)) <= 0) /* the end of a private broker interrupts it */
         return;
     g_thread_join(self->thread);
     g_async_queue_unref(self->deliveries);
     close(self->arrived);
     close(self->stop);
     close(self->stopped);
-    g_free(self);
 }
 
 int courier_fd(const courier *self)

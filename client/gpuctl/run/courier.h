@@ -11,6 +11,7 @@ typedef struct {
     char *error;
 } delivery;
 
+/* Once in a process. */
 courier *courier_start(void);
 /* A thread that is stuck in a call is left to end with the process. */
 void courier_stop(courier *self);
