@@ -40,7 +40,7 @@ class Reader:
         (self.folder / "photos").mkdir(parents=True)
         write_picture(self.folder / "photos/photo.png")
         shutil.copytree(ROOT / "examples", self.folder / "examples")
-        for name in ("bench", "kernels"):
+        for name in ("bench", "kernels", "tests"):
             (self.folder / name).symlink_to(ROOT / name)
 
         self.faults = Faults(machine)

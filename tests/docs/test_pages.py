@@ -15,7 +15,7 @@ SPANS = sorted({span for page in PAGES for span in spans(page)})
 COMMANDS = sorted({*SPANS, *(line for page in PAGES for line in block_lines(page))})
 
 # They time things, or compile every module.
-SLOW = re.compile(r"^(bench/|gpuctl (doctor|verify|cache warm)$)")
+SLOW = re.compile(r"^(bench/|tests/soak/|gpuctl (doctor|verify|cache warm)$)")
 # What keeps a benchmark short, after its documented arguments.
 SHORTER = {"gpuctl bench": "--size 64x64 -m exposure", "bench/apply.py": "cold --runs 1",
            "bench/detection.py": "--size 600x400 --trials 1 --runs 1 exposure"}
@@ -82,7 +82,7 @@ def test_a_command_in_the_text_works(reader, span):
 
 
 def test_the_scripts_that_only_the_full_run_waits_for_exist_and_are_executable():
-    scripts = {command.split()[0] for command in COMMANDS if command.startswith("bench/")}
+    scripts = {command.split()[0] for command in COMMANDS if command.startswith(("bench/", "tests/soak/"))}
     assert scripts and [script for script in scripts if not os.access(ROOT / script, os.X_OK)] == []
 
 

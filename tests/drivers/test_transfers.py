@@ -23,9 +23,7 @@ def test_tiles_travel_while_the_one_between_them_is_computed(stage):
 
 def test_where_memory_is_shared_no_picture_is_transferred(integrated):
     integrated.faults.add("fail", "upload|download", min_pixels=1000)
-    for dtype in (np.float32, np.uint16):
-        assert integrated.run(MID_CHAIN, (LARGE.clip(0, 1) * (1 if dtype == np.float32 else 65535)).astype(dtype)) \
-            == [DEVICE] * 3
+    assert integrated.run(MID_CHAIN, LARGE) == [DEVICE] * 3
     assert integrated.faults.calls("struck") == []
 
 

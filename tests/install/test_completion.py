@@ -35,7 +35,7 @@ def complete(request, served):
         shell.expect_exact("set-up")
 
         def type_keys(keys):
-            shell.send(f"gpuctl {keys}\x01printf '<%s>' \r")
+            shell.send(f"gpuctl {keys}\x01env printf '<%s>' \r")  # a shell's own may write word by word
             shell.expect(r"<gpuctl><(.*)>")
             return shell.match[1].replace("><", "|")
 
