@@ -133,8 +133,8 @@ def test_jobs_in_flight_beside_the_faulty_one_each_end_once_and_right(stage, act
     stage.assert_same_broker()
 
 
-@pytest.mark.parametrize("kernel", ["extend", "scan"])
-def test_the_test_covers_the_kernels_that_only_chains_use(make_stage, kernel):
+@pytest.mark.parametrize("kernel", ["unpack", "pack", "extend", "scan"])
+def test_the_test_covers_the_kernels_that_every_module_has(make_stage, kernel):
     stage = make_stage(admitted=[BYSTANDER]).start()
     stage.faults.add("skip", module=CULPRIT, kernel=kernel)
     assert [result.get("reason") for result in stage.client.verify(CULPRIT)] == ["wrong-pixels"]

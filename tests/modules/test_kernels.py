@@ -59,4 +59,5 @@ def test_the_self_test_passes_and_reaches_every_kernel(make_machine, tmp_path):
     own = {f"{name}_{kernel}" for name in NAMES for _, _, kernel in declared(KERNELS / name, "KERNEL")}
     assert own - launched - set().union(*map(named_in_analysis, NAMES)) == set()
     shared = [kernel for _, _, kernel in declared(KERNELS / "lib", "(?:SCHEDULED_|LOOPING_)?KERNEL")]
-    assert [kernel for kernel in shared if not any(f"{name}_{kernel}" in launched for name in NAMES)] == []
+    unused = [kernel for kernel in shared if not any(f"{name}_{kernel}" in launched for name in NAMES)]
+    assert unused == ["unpack", "pack"]  # the host's work where memory is shared; tests/drivers has a dedicated GPU
