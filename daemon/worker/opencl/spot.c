@@ -207,7 +207,7 @@ GPtrArray *spots_choose(const tile *of, double share, spot_purse *purse)
                           price(&self, SAMPLE_END_TO_END, square_in) + price(&self, SAMPLE_LAST_PASSES, column_down))) {
         cover_launches(&self, budget / 2);
         if ((!of->sink->kernel || tile_packs_on_device(of)) &&
-            !add_lines(&self, SAMPLE_LAST_PASSES, budget / 2, 3 * budget))
+            !add_lines(&self, SAMPLE_LAST_PASSES, budget, 3 * budget))
             add(&self, SAMPLE_LAST_PASSES, square_in, 1);
         add_pass_lines(&self, budget / 4);
     }
