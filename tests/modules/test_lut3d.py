@@ -53,3 +53,10 @@ def test_no_value_reads_outside_the_table(client, device):
 def test_a_domain_that_makes_no_sense_is_refused_with_its_cause(client, case, cause):
     with pytest.raises(ServiceError, match=cause):
         client.run(identity(2), (f"lut3d:{case}", {"cube": identity(2)}))
+
+
+@pytest.mark.parametrize("peak", [1e3, 1e9])
+def test_a_wild_table_casts_no_blame_on_a_driver(client, peak):
+    random = np.random.default_rng(1)
+    cube = random.uniform(-peak, peak, (17 * 17, 17, 3)).astype(np.float32)
+    run_on(client, "opencl", random.random((300, 400, 3), np.float32), ("lut3d", {"cube": cube}))

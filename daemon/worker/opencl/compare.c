@@ -86,6 +86,15 @@ static float largest_input(const demand *part, const gpc_view *sources, const no
     return largest;
 }
 
+/* A table multiplies the rounding of its index by its own steepness, and what follows may amplify that. */
+static float deciding_limit(const gpc_module *module)
+{
+    bool has_table = false;
+    for (int i = 0; i < module_input_count(module); i++)
+        has_table |= module->inputs[i].kind == GPC_INPUT_CUBE;
+    return has_table ? ORDINARY_MAGNITUDE : OVERFLOWING_MAGNITUDE;
+}
+
 /* Looks again at `rect`, cell by cell, each with the allowance that its own inputs earn. */
 static void compare_with_allowance(const native_run *run, const gpc_view *got, gpc_rect rect, tolerance allowed,
                                    mismatch *found)
@@ -104,7 +113,7 @@ static void compare_with_allowance(const native_run *run, const gpc_view *got, g
         float largest = largest_input(&part, run->sources, plan_node(run->plan, run->sink->node));
         tolerance wider = {allowed.absolute + (largest > ORDINARY_MAGNITUDE ? largest * ROUNDING_SHARE : 0),
                            allowed.relative};
-        if (largest < OVERFLOWING_MAGNITUDE)
+        if (largest < deciding_limit(pass_module(run->plan, run->sink)))
             compare_views(run->targets, got, run->sink->inputs, cell, wider, found);
         else
             found->undecided = true;
