@@ -1,4 +1,5 @@
 /* Convolution along one axis. Input 1 holds the weights. */
+#include "weighted_rows.cl"
 
 typedef struct {
     int radius; /* the weights run from the centre outwards */
@@ -36,15 +37,5 @@ typedef struct {
 /* Filters the columns into fewer or more rows. */
 LOOPING_KERNEL(restack, 2, 1, restack_uniforms)
 {
-    int top = y * u.down / u.up + u.first, phase = y % u.up;
-    float sums[GPC_RUN];
-    EACH_PIXEL
-        OWN(sums) = 0.0F;
-    for (int tap = 0; tap < u.count; tap++) {
-        float weight = AT(1, tap, phase);
-        EACH_PIXEL
-            OWN(sums) += weight * AT(0, x, top + tap);
-    }
-    EACH_PIXEL
-        OUT(0, OWN(sums));
+    sum_weighted_rows(k, y * u.down / u.up + u.first, u.count, y % u.up, first, count, y);
 }
