@@ -144,6 +144,7 @@ def test_a_relative_data_folder_loads_nothing(built, machine):
     assert "glow" not in names(machine, env={"XDG_DATA_HOME": "data"})
 
 
+@pytest.mark.full
 def test_a_running_service_follows_a_module_that_is_installed_edited_and_removed(installation, pocl_machine, tmp_path):
     source = project(tmp_path / "source", "lift")
     (source / "lift").mkdir()

@@ -41,6 +41,7 @@ def test_every_module_is_timed_beside_a_peer(machine, compare):
     assert {result["contender"] for result in results} == {*PEERS, "library", "copy"}
 
 
+@pytest.mark.full
 def test_a_run_in_pieces_times_nothing_twice(compare):
     selection = "formats radii pipelines clients growth -m sharpen -m exposure -m develop --at 256x128 --resume"
     _, first = compare(selection, only=PEERS | {"copy"})

@@ -95,7 +95,9 @@ class Machine:
             "GPUCOMPUTE_LOG": str(self.log_path),
             "GPUCOMPUTE_AUTO": "gpu",  # a staged GPU is slow, and where a job runs must not depend on the load
             "GPUCOMPUTE_HANG_SECONDS": "120",  # a busy test machine is no hang
-            "ASAN_OPTIONS": f"{reports}:handle_segv={int(not crashes)}:allocator_may_return_null=1:use_sigaltstack=0",
+            # With the usual 256 MB of quarantine, a driver's compiler spends a fifth of its time on fresh pages.
+            "ASAN_OPTIONS": f"{reports}:handle_segv={int(not crashes)}:allocator_may_return_null=1:use_sigaltstack=0"
+                            ":quarantine_size_mb=32",
             "TSAN_OPTIONS": f"{reports}:ignore_noninstrumented_modules=1:atexit_sleep_ms=0",
             "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",
             "LSAN_OPTIONS": f"suppressions='{SUPPORT}/drivers.supp':print_suppressions=0",
