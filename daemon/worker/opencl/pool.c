@@ -84,9 +84,9 @@ static int allocate(block *fresh)
     cl_int status;
     cl_mem_flags flags = CL_MEM_READ_WRITE | (fresh->kind == BLOCK_STAGING ? CL_MEM_ALLOC_HOST_PTR : 0);
     fresh->memory = clCreateBuffer(device.context, flags, fresh->size, NULL, &status);
-    if (status == CL_SUCCESS && fresh->kind == BLOCK_STAGING)
-        fresh->host = clEnqueueMapBuffer(device.queue, fresh->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                         fresh->size, 0, NULL, device_event(), &status);
+    if (status == CL_SUCCESS && fresh->kind == BLOCK_STAGING) /* on the other queue it would wait for the kernels */
+        fresh->host = clEnqueueMapBuffer(device.uploads, fresh->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                         fresh->size, 0, NULL, NULL, &status);
     return device_check(fresh->memory ? "clEnqueueMapBuffer" : "clCreateBuffer", status);
 }
 

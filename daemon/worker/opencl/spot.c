@@ -123,15 +123,30 @@ static void add_rows(choice *self, int subject, double budget)
     }
 }
 
-/* A column meets every row, so one is bought whatever is left for the rows. False if it would cost over `most`. */
+/* The first tile has only its end on a seam, and the last tile only its start, so a job looks at both sides of one. */
+static bool picks_start(const choice *self)
+{
+    gpc_rect area = self->tile->area;
+    bool has_before = area.x0 > 0 || area.y0 > 0;
+    bool has_after = area.x1 < self->tile->sink->width || area.y1 < self->tile->sink->height;
+    return has_before == has_after ? g_rand_boolean(self->random) : has_before;
+}
+
+/* A column meets every row, but is dear, so at least half of one is bought. False if a whole one costs over `most`. */
 static bool add_lines(choice *self, int subject, double budget, double most)
 {
     double column = price(self, subject, column_down);
     if (column > most)
         return false;
-    int columns = MAX(1, (int)(budget / 2 / column));
-    add(self, subject, column_down, columns);
-    add_rows(self, subject, MAX(budget - columns * column, budget * 2 / 3));
+    add(self, subject, column_down, (int)(budget / 2 / column));
+    if (column > budget / 2) {
+        gpc_rect half = column_down(self->random, self->tile->area, 0, 1);
+        int left_out = rect_height(half) / 2;
+        half = picks_start(self) ? (gpc_rect){half.x0, half.y0, half.x1, half.y1 - left_out}
+                                 : (gpc_rect){half.x0, half.y0 + left_out, half.x1, half.y1};
+        g_ptr_array_add(self->samples, sample_new(self->tile, subject, half));
+    }
+    add_rows(self, subject, budget * 2 / 3);
     return true;
 }
 
@@ -156,16 +171,11 @@ static void add_pass_lines(choice *self, double budget)
     }
 }
 
-/* A corner has a side on each seam. The first tile has only its last corner on one, and the last tile only its first,
- * so a job looks at both sides of a seam. */
+/* A corner has a side on each seam. */
 static gpc_rect seam_square(const choice *self)
 {
     gpc_rect area = self->tile->area;
-    bool has_before = area.x0 > 0 || area.y0 > 0;
-    bool has_after = area.x1 < self->tile->sink->width || area.y1 < self->tile->sink->height;
-    if (!has_before && !has_after)
-        return square_in(self->random, area, 0, 1);
-    bool first = has_before && (!has_after || g_rand_boolean(self->random));
+    bool first = picks_start(self);
     int x = first ? area.x0 : area.x1 - SQUARE_EDGE, y = first ? area.y0 : area.y1 - SQUARE_EDGE;
     return rect_overlap((gpc_rect){x, y, x + SQUARE_EDGE, y + SQUARE_EDGE}, area);
 }
