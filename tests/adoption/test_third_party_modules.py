@@ -209,7 +209,8 @@ def test_a_device_drops_old_code_when_a_restarted_cpu_worker_finds_new(busy):
     assert (output.pixels == PICTURE).all()
 
 
-@pytest.mark.parametrize("tested", [True, False], ids=["after its test", "before its test"])
+@pytest.mark.parametrize("tested", [pytest.param(True, marks=pytest.mark.full), False],
+                         ids=["after its test", "before its test"])
 def test_a_module_that_is_replaced_beside_an_open_job_never_runs_under_its_old_verdict(busy, tested):
     client = busy.client
     if tested:  # by a worker that then ends

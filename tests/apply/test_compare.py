@@ -16,6 +16,7 @@ def compare(pocl_machine):
     return lambda *arguments, **options: pocl_machine.gpuctl("compare", "in.pfm", *arguments, **options)
 
 
+@pytest.mark.full
 def test_the_figures_and_the_picture_are_those_of_the_two_results(pocl_machine, compare):
     """The driver errs by less than the module's tolerance, so it is trusted, and the chain then magnifies that."""
     Faults(pocl_machine).add("spoil", module="gaussian", add=3e-7, x=10, y=20, width=15, height=5)

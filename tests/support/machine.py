@@ -132,8 +132,10 @@ class Machine:
         document.pop("checksum", None)
         text = json.dumps(document)
         assert old in text
-        for suffix in ("", ".good"):
-            (self.state / f"{name}{suffix}").write_text(text.replace(old, new))
+        for suffix in (".good", ""):  # whole, since a private broker that is still leaving may read it
+            draft = self.state / "edited"
+            draft.write_text(text.replace(old, new))
+            draft.replace(self.state / f"{name}{suffix}")
 
     def spawn(self, *command, env=None, **options):
         """A Popen that ends with the machine."""
