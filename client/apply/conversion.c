@@ -156,7 +156,7 @@ static int finish_image(target *self, const conversion *task, const source *file
         if (remove_alpha(image))
             return -1;
     }
-    g_autofree char *lost = metadata_left_out(file->pixels, file->inspected.metadata, format);
+    g_autofree char *lost = metadata_left_out(file->pixels, file->traits.metadata, format);
     if (lost)
         g_ptr_array_add(task->notes,
                         g_strdup_printf("%s has %s: left out, because libvips cannot carry that over from %s",

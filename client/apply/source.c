@@ -76,7 +76,7 @@ static int load_with(source *self, const char *loader, VipsAccess access, failur
 /* libvips would take any channel after the colours for alpha, be it a saved selection or a spot colour. */
 static int drop_spare_channels(source *self, failure *why)
 {
-    int extras = self->inspected.tiff_extras.count, alpha = self->inspected.tiff_extras.alpha;
+    int extras = self->traits.tiff_extras.count, alpha = self->traits.tiff_extras.alpha;
     int spare = extras - (alpha > 0), colours = self->pixels->Bands - extras;
     if (spare == 0 || colours < 1 || self->pixels->Coding != VIPS_CODING_NONE)
         return 0;
@@ -92,7 +92,7 @@ static int drop_spare_channels(source *self, failure *why)
 static int mend_premultiplied_floats(source *self, failure *why)
 {
     int bands = self->pixels->Bands;
-    if (!self->inspected.tiff_extras.is_premultiplied || !vips_band_format_isfloat(self->pixels->BandFmt) ||
+    if (!self->traits.tiff_extras.is_premultiplied || !vips_band_format_isfloat(self->pixels->BandFmt) ||
         (self->pixels->Type == VIPS_INTERPRETATION_scRGB && !codec_is_before(15)))
         return 0;
     g_autofree double *scales = g_new(double, bands), *offsets = g_new0(double, bands);
@@ -105,8 +105,7 @@ static int mend_premultiplied_floats(source *self, failure *why)
 /* libvips inverts such a TIFF only if it holds unsigned integers. */
 static int invert_floats(source *self, failure *why)
 {
-    if (!self->inspected.is_white_at_zero || !vips_band_format_isfloat(self->pixels->BandFmt) ||
-        self->pixels->Bands > 2)
+    if (!self->traits.is_white_at_zero || !vips_band_format_isfloat(self->pixels->BandFmt) || self->pixels->Bands > 2)
         return 0;
     double scales[] = {-1, 1}, offsets[] = {1, 0};
     return IMAGE_APPLY(&self->pixels, vips_linear, scales, offsets, self->pixels->Bands, NULL)
@@ -127,7 +126,7 @@ static int load_picture(source *self, const file_format *format, failure *why)
     if (pages > 1)
         g_ptr_array_add(self->notes,
                         g_strdup_printf("%s has %d pages or frames: only the first is used", self->path, pages));
-    self->inspected = inspect_file(self->path, format->kind);
+    self->traits = traits_read(self->path, format->kind);
     result = drop_spare_channels(self, why);
     if (result == 0)
         result = mend_premultiplied_floats(self, why);

@@ -1,8 +1,8 @@
 /* A picture file that is open for reading from top to bottom. */
 #pragma once
 
-#include "apply/inspection.h"
 #include "apply/profile.h"
+#include "apply/traits.h"
 #include "base/error.h"
 
 enum {
@@ -21,7 +21,7 @@ typedef struct {
     char *colorin;     /* parameters that lead from `pixels` to linear Rec.2020; NULL if they are that already */
     char *rawprepare, *demosaic; /* parameters, if `pixels` is a camera's mosaic */
     bool is_raw, is_pfm, is_grey, is_lossless_webp;
-    inspection inspected;
+    traits traits;
     int depth;        /* bits per sample in the file; 32 is float */
     GPtrArray *notes; /* for the user: what was left out or assumed; the caller's */
 } source;

@@ -118,7 +118,7 @@ static bool read_chromaticities(const double xy[4][2], space *colours)
 /* Encoders write a gamma of 1/2.2 when they mean sRGB. */
 static space space_of_png(source *self)
 {
-    const inspection *found = &self->inspected;
+    const traits *found = &self->traits;
     space srgb = space_standard(GPC_SPACE_SRGB), colours = srgb;
     double gamma = found->png.gamma;
     bool coloured = found->png.has_chromaticities && !self->is_grey;
@@ -136,7 +136,7 @@ static space space_of_png(source *self)
 /* In the order of the PNG specification, where codes that a decoder does not know yield to a profile. */
 static int use_png_chunks(source *self, source_reading reading, failure *why)
 {
-    const inspection *found = &self->inspected;
+    const traits *found = &self->traits;
     int primaries = found->png.codes[0], transfer = found->png.codes[1];
     if (found->png.has_codes && !found->png.codes[3] && reading == SOURCE_AS_COLOURS)
         return fail(why, ERROR_FAILED, "%s has video's narrow range, which is not supported: export it with full range",
@@ -154,7 +154,7 @@ static int use_png_chunks(source *self, source_reading reading, failure *why)
 
 int tagging_read(source *self, const file_head *head, source_reading reading, failure *why)
 {
-    const inspection *found = &self->inspected;
+    const traits *found = &self->traits;
     if (found->png.has_codes || found->png.gamma != 0 || found->png.has_chromaticities)
         return use_png_chunks(self, reading, why);
     if (use_embedded_profile(self))

@@ -67,7 +67,7 @@ static int open_next(sweep *self, int place)
 }
 
 /* Nothing stays open from one turn to the next, so the turn is kept only while nobody else asks for it. */
-static int run_errands(void *context)
+static int serve_other_tiles(void *context)
 {
     sweep *self = context;
     bool goes_on = !cutting_is_done(&self->cuts) && !self->state->one_tile_only && !device_is_wanted();
@@ -112,7 +112,7 @@ static int close_behind(sweep *self)
 static int advance(sweep *self)
 {
     sequence *current = self->open[CURRENT];
-    int r = sequence_compute(current, (errand){run_errands, self});
+    int r = sequence_compute(current, (side_work){serve_other_tiles, self});
     const tile *computed = sequence_tile(current);
     if (sequence_busiest_ms(current) > SLOW_TILE_MS)
         self->state->tile_pixels = MAX(MIN_TILE_PIXELS, demand_largest(&computed->wanted, computed->area) / 2);

@@ -23,8 +23,8 @@ struct sequence {
     bool *leaving;
     int *last_readers; /* by plane */
 
-    errand meanwhile; /* until it has run */
-    int errand_node;
+    side_work meanwhile; /* until it has run */
+    int side_work_node;
     int queued; /* passes, all of one node */
     int64_t queued_pixels;
     bool compiling; /* some drivers do so at a kernel's first launch */
@@ -67,9 +67,9 @@ const tile *sequence_tile(const sequence *self)
     return &self->tile;
 }
 
-static int run_errand(sequence *self)
+static int run_side_work(sequence *self)
 {
-    errand due = self->meanwhile;
+    side_work due = self->meanwhile;
     self->meanwhile.run = NULL;
     int r = due.run ? device_flush(device.queue) : 0;
     return r == 0 && due.run ? due.run(due.context) : r;
@@ -84,7 +84,7 @@ static bool batch_is_full(const sequence *self)
 /* Waits for the device, and charges its time to the node of `latest`. */
 static int settle(sequence *self, const pass *latest)
 {
-    int r = latest->node == self->errand_node ? run_errand(self) : 0;
+    int r = latest->node == self->side_work_node ? run_side_work(self) : 0;
     if (r < 0 || (r = device_finish()) < 0)
         return r;
     device_times spent = device_take_times();
@@ -249,7 +249,7 @@ static int run_sink(sequence *self)
     return ferry_recall(current);
 }
 
-/* An errand hides best behind the node that has taken the device longest so far. */
+/* Side work hides best behind the node that has taken the device longest so far. */
 static int slowest_node(const tile *current)
 {
     int slowest = -1;
@@ -267,10 +267,10 @@ int sequence_send(sequence *self)
     return ferry_send(&self->tile);
 }
 
-int sequence_compute(sequence *self, errand meanwhile)
+int sequence_compute(sequence *self, side_work meanwhile)
 {
     self->meanwhile = meanwhile;
-    self->errand_node = slowest_node(&self->tile);
+    self->side_work_node = slowest_node(&self->tile);
     int r = 0;
     for (int index = 0; r == 0 && index < plan_pass_count(self->tile.plan); index++)
         if (tile_runs_on_device(&self->tile, index))
@@ -278,7 +278,7 @@ int sequence_compute(sequence *self, errand meanwhile)
     if (r < 0 || (r = run_sink(self)) < 0 || !self->meanwhile.run)
         return r;
     device_announce("transfer", device_announced());
-    return run_errand(self);
+    return run_side_work(self);
 }
 
 int sequence_collect(sequence *self)

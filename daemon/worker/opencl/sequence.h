@@ -9,7 +9,7 @@ typedef struct sequence sequence;
 typedef struct {
     int (*run)(void *context);
     void *context;
-} errand;
+} side_work;
 
 /* `pattern` is as for tile_begin(). `share` is the tile's part of the job. */
 sequence *sequence_new(const tile *pattern, offload *state, double share);
@@ -21,7 +21,7 @@ const tile *sequence_tile(const sequence *self);
 
 /* The steps, in their order. The first and the third announce nothing. */
 int sequence_send(sequence *self);
-int sequence_compute(sequence *self, errand meanwhile);
+int sequence_compute(sequence *self, side_work meanwhile);
 int sequence_collect(sequence *self);
 int sequence_judge(sequence *self);
 

@@ -17,7 +17,7 @@ typedef struct {
         double gamma;                /* that encoded the samples, or 0 */
         double chromaticities[4][2]; /* x and y of white, red, green and blue */
     } png;
-} inspection;
+} traits;
 
 /* Finds nothing where the file is damaged, which is for the decoder to tell. */
-inspection inspect_file(const char *path, format_kind kind);
+traits traits_read(const char *path, format_kind kind);

@@ -1,9 +1,9 @@
-#include "apply/inspection.h"
+#include "apply/traits.h"
 
 #include <string.h>
 #include <tiffio.h>
 
-static void inspect_tiff(inspection *self, const char *path)
+static void read_tiff(traits *self, const char *path)
 {
     TIFF *file = TIFFOpen(path, "rm");
     if (!file)
@@ -45,7 +45,7 @@ static bool is_named(const unsigned char *bytes, const char *name)
 }
 
 /* A chunk is a length, a name, data and a checksum. Those about colour come before the pixels. */
-static void inspect_png(inspection *self, const unsigned char *bytes, size_t size)
+static void read_png(traits *self, const unsigned char *bytes, size_t size)
 {
     static const double unit = 100000;
     for (size_t at = 8; at + 12 <= size;) {
@@ -69,7 +69,7 @@ static void inspect_png(inspection *self, const unsigned char *bytes, size_t siz
 }
 
 /* A segment is 0xff, its kind, and a length that counts itself. */
-static void inspect_jpeg(inspection *self, const unsigned char *bytes, size_t size)
+static void read_jpeg(traits *self, const unsigned char *bytes, size_t size)
 {
     enum {
         START_OF_SCAN = 0xda,
@@ -81,7 +81,7 @@ static void inspect_jpeg(inspection *self, const unsigned char *bytes, size_t si
 }
 
 /* A box is a length that counts itself, and a name. A length of 1 stands for a longer one after the name. */
-static void inspect_jxl(inspection *self, const unsigned char *bytes, size_t size)
+static void read_jxl(traits *self, const unsigned char *bytes, size_t size)
 {
     if (size < 8 || !is_named(bytes + 4, "JXL "))
         return;
@@ -98,15 +98,15 @@ static void inspect_jxl(inspection *self, const unsigned char *bytes, size_t siz
     }
 }
 
-inspection inspect_file(const char *path, format_kind kind)
+traits traits_read(const char *path, format_kind kind)
 {
-    inspection found = {0};
+    traits found = {0};
     if (kind == FORMAT_TIFF)
-        inspect_tiff(&found, path);
-    void (*walk)(inspection *, const unsigned char *, size_t) = kind == FORMAT_PNG    ? inspect_png
-                                                                : kind == FORMAT_JPEG ? inspect_jpeg
-                                                                : kind == FORMAT_JXL  ? inspect_jxl
-                                                                                      : NULL;
+        read_tiff(&found, path);
+    void (*walk)(traits *, const unsigned char *, size_t) = kind == FORMAT_PNG    ? read_png
+                                                            : kind == FORMAT_JPEG ? read_jpeg
+                                                            : kind == FORMAT_JXL  ? read_jxl
+                                                                                  : NULL;
     g_autoptr(GMappedFile) file = walk ? g_mapped_file_new(path, FALSE, NULL) : NULL;
     if (file)
         walk(&found, (const unsigned char *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
