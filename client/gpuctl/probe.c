@@ -137,11 +137,6 @@ static void take_members(json_object *outcome, json_object *message)
             json_set(outcome, key, json_object_get(value));
 }
 
-bool probe_found_no_platform(json_object *driver)
-{
-    return strstr(text_of(driver, "message"), "CL_PLATFORM_NOT_FOUND_KHR");
-}
-
 static void collect_devices(worker *self)
 {
     json_object *devices = json_add_array(self->outcome, "devices");
@@ -153,7 +148,7 @@ static void collect_devices(worker *self)
             json_object_array_add(devices, json_object_get(json_member(message, "device", json_type_object)));
         if (has_text(message, "type", "probed")) {
             take_members(self->outcome, message);
-            bool is_empty = !*text_of(message, "message") || probe_found_no_platform(message);
+            bool is_empty = !*text_of(message, "message");
             json_set_string(self->outcome, "state", json_length(devices) ? "ok" : is_empty ? "no-device" : "failed");
             return;
         }

@@ -13,9 +13,6 @@ int probe_prepare(failure *why);
  */
 json_object *probe_drivers(void);
 
-/* Some drivers show no platform where they find no hardware of theirs, which is no fault. */
-bool probe_found_no_platform(json_object *driver);
-
 /* Compiles and runs a trivial kernel. NULL if that works; else `message`, perhaps `reason`, `log` and `output`. */
 json_object *probe_device(json_object *device);
 

@@ -67,8 +67,7 @@ static void print_problems(json_object *status)
     FOR_EACH (service, list_of(status, "passed_over"))
         g_ptr_array_add(problems, g_strdup(text_of(service, "message")));
     FOR_EACH (driver, list_of(status, "drivers")) {
-        if ((has_text(driver, "state", "failed") && !probe_found_no_platform(driver)) ||
-            has_text(driver, "state", "crashed") || has_text(driver, "state", "hung"))
+        if (*text_of(driver, "message"))
             g_ptr_array_add(problems, phrase_driver_fault(driver));
     }
     if (!has_text(status, "version", GPC_VERSION))

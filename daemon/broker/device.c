@@ -1,5 +1,7 @@
 #include "broker/device.h"
 
+#include <errno.h>
+
 #include "broker/runner.h"
 #include "broker/store.h"
 #include "broker/survey.h"
@@ -64,10 +66,10 @@ int device_resolve(const broker *owner, const char *typed, device **found, failu
     for (guint i = 0; i <= owner->devices->len; i++)
         json_object_array_add(descriptions, json_object_get(device_at(owner, i)->description));
     int index = names_find_device(descriptions, typed, why);
-    if (index < 0)
-        add_drivers_fault(owner, why);
-    else
+    if (index >= 0)
         *found = device_at(owner, (guint)index);
+    else if (index != -ENOTUNIQ)
+        add_drivers_fault(owner, why);
     return MIN(index, 0);
 }
 

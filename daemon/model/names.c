@@ -1,5 +1,6 @@
 #include "model/names.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <string.h>
 
@@ -118,7 +119,8 @@ int names_find_device(const json_object *devices, const char *typed, failure *wh
     }
     if (count == 0)
         return fail(why, ERROR_UNKNOWN_DEVICE, "unknown device '%.64s'; the devices are: %s", typed, all->str);
-    if (count > 1)
-        return fail(why, ERROR_UNKNOWN_DEVICE, "'%.64s' fits several devices; name one of: %s", typed, matches->str);
-    return found;
+    if (count == 1)
+        return found;
+    fail(why, ERROR_UNKNOWN_DEVICE, "'%.64s' fits several devices; name one of: %s", typed, matches->str);
+    return -ENOTUNIQ;
 }

@@ -11,5 +11,6 @@ int names_find_module(const json_object *modules, const char *typed, json_object
  * NULL for any other text. */
 json_object *names_parse_foreign(const char *typed);
 
-/* The index in `devices`, an array of descriptions, of the one that has this id or alone has this in its id or name. */
+/* The index in `devices`, an array of descriptions, of the one that has this id or alone has this in its id or name.
+ * -ENOTUNIQ if several have. */
 int names_find_device(const json_object *devices, const char *typed, failure *why);

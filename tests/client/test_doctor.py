@@ -67,6 +67,24 @@ def test_rusticl_without_its_variable_is_a_fault_only_where_it_would_have_a_gpu(
     assert "only with `RUSTICL_ENABLE=iris`" in doctor(machine, 1, gpus=[(INTEL, "i915")])
 
 
+def test_a_driver_with_no_platform_is_blamed_nowhere(machine):
+    source, library = machine.folder / "idle.c", machine.folder / "idle.so"
+    source.write_text("int clIcdGetPlatformIDsKHR(unsigned room, void *found, unsigned *count) { return -1001; }")
+    machine.run("cc", "-shared", "-fPIC", source, "-o", library)
+    machine.add_icd("idle.icd", library)
+    assert "idle.icd offers no platform. That does no harm" in doctor(machine, 0)
+    (driver,) = json.loads(machine.gpuctl("status", "--json").stdout)["drivers"]
+    assert driver["state"] == "no-device" and "message" not in driver
+    assert "fault" not in machine.gpuctl("verify", "--device", "nvidia", status=1).stderr
+
+
+def test_a_broken_driver_is_named_for_an_unknown_device_but_not_for_an_ambiguous_one(pocl_machine):
+    pocl_machine.add_icd("gone.icd", "libgone.so.1")
+    unknown, ambiguous = (pocl_machine.gpuctl("verify", "--device", name, status=1).stderr for name in ("nvidia", "p"))
+    assert "gone.icd is at fault" in unknown
+    assert "fits several devices" in ambiguous and "gone.icd" not in ambiguous
+
+
 def test_a_node_that_may_not_be_opened_is_named_with_the_way_in(machine):
     root = stage(machine, gpus=[(AMD, "amdgpu")], nodes=["dri/renderD128", "kfd"])
     (root / "dev/kfd").chmod(0)

@@ -251,9 +251,10 @@ int icd_load(const char *file, GArray **devices, json_object *findings, failure 
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
     cl_int status = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
-    if (status != CL_SUCCESS || platform_count == 0)
-        return fail(why, ERROR_FAILED, "%s: %s", file,
-                    status_describe(status ? status : CL_PLATFORM_NOT_FOUND_KHR).text);
+    if (status == CL_PLATFORM_NOT_FOUND_KHR) /* no fault: some drivers show none without hardware of theirs */
+        return 0;
+    if (status != CL_SUCCESS)
+        return fail(why, ERROR_FAILED, "%s: %s", file, status_describe(status).text);
 
     for (cl_uint p = 0; p < MIN(platform_count, MAX_PLATFORMS); p++) {
         json_object_array_add(names, json_object_new_string(platform_text(platforms[p], CL_PLATFORM_NAME).text));
