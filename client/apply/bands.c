@@ -68,6 +68,20 @@ static int measure(bands *self, failure *why)
     return source_check_size(what, self->result.width, self->result.height, why);
 }
 
+/* It is asked of the real picture, since a module may do nothing at one size and much at another. */
+static int decide_on_filling(const bands *self, failure *why)
+{
+    feed *input = feed_at(self, 0);
+    gpc_canvas canvas = feed_canvas(input);
+    if (!self->chain->hides_clear_pixels || canvas.channels != 4)
+        return 0;
+    gpc_rectangle middle = {self->result.width / 2, self->result.height / 2, 1, 1}, needed;
+    if (gpc_job_needs(self->chain->job, &canvas, &middle, 0, NULL, &needed) < 0)
+        return job_fail(self, why);
+    input->fills_clear_pixels = needed.width > 1 || needed.height > 1 || chain_needs_statistics(self->chain);
+    return 0;
+}
+
 static row_span widened_for_filling(const bands *self, row_span read, const gpc_rectangle *area, int height)
 {
     double shrink = (double)height / self->result.height;
@@ -184,6 +198,8 @@ int bands_plan(bands *self, chain *chain, VipsBandFormat samples, failure *why)
 {
     *self = (bands){.chain = chain};
     int result = measure(self, why);
+    if (result == 0)
+        result = decide_on_filling(self, why);
     if (result < 0)
         return result;
     self->format = pixel_format(self->result.channels, samples);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "apply/settings.h"
+#include "formats/clear_pixels.h"
+#include "formats/handles.h"
 
 #define TONE_MAPPER "filmicrgb"
 #define ALREADY_LINEAR_REC2020 "space=rec2020,curve=1"
@@ -85,17 +87,8 @@ bool chain_needs_statistics(const chain *self)
 
 static bool takes_alpha_parameter(const step *each)
 {
-    return is_module(each, "gaussian") || is_module(each, "liquify");
-}
-
-void chain_hide_clear_pixels(chain *self)
-{
-    feed *input = self->feeds->pdata[0];
-    for (int i = 0; input->file.pixels->Bands == 4 && !input->fills_clear_pixels && i < step_count(self); i++) {
-        const step *each = step_at(self, i);
-        bool minds_alpha = takes_alpha_parameter(each) || is_module(each, "resize");
-        input->fills_clear_pixels = !minds_alpha && step_reads_neighbours(self->request->client, each);
-    }
+    AUTO_JSON *declaration = info_copy(each->module);
+    return module_alpha_parameter(declaration);
 }
 
 /* The state of chain_build(). After a failure `result` keeps it, and the functions below do nothing. */
@@ -213,7 +206,7 @@ static char *complete_parameters(const chain *self, const step *each)
         return settings_merge(each->parameters, file->rawprepare);
     if (is_module(each, "demosaic_ppg") && file->demosaic)
         return settings_merge(each->parameters, file->demosaic);
-    if (takes_alpha_parameter(each) && file->pixels->Bands == 4)
+    if (file->pixels->Bands == 4 && takes_alpha_parameter(each))
         return settings_merge(each->parameters, "alpha=weighted");
     if (each == outermost_conversion(self, 1, "colorin") && !*each->parameters && !file->is_pfm)
         return g_strdup(file->colorin ? file->colorin : ALREADY_LINEAR_REC2020);

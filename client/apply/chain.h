@@ -10,8 +10,9 @@ typedef struct {
     gpc_job *job;
     GPtrArray *feeds; /* of feed; the job's input comes first */
     GPtrArray *notes;
-    int nodes; /* how many there are */
-    int last;  /* the node that gave the picture so far; 0 for the job's input */
+    int nodes;               /* how many there are */
+    int last;                /* the node that gave the picture so far; 0 for the job's input */
+    bool hides_clear_pixels; /* the output does not show their colours, so no visible pixel may depend on them */
 } chain;
 
 /* Opens the picture. */
@@ -24,10 +25,6 @@ const char *chain_own_colorout(const chain *self);
 /* Adds the nodes. `colorout` holds its parameters, or is NULL for a result in linear Rec.2020. `for_display` is false
  * if the output can hold a raw file's whole range. */
 int chain_build(chain *self, const char *device, const char *colorout, bool for_display, failure *why);
-
-/* Keeps the colours under the picture's clear pixels from showing in visible ones, by replacing them where a module
- * would read them. Not for an output that shows them. */
-void chain_hide_clear_pixels(chain *self);
 
 bool chain_needs_statistics(const chain *self);
 

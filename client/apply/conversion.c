@@ -188,8 +188,7 @@ static int render_to_file(conversion *self, const conversion_settings *settings,
     if (result < 0)
         return result;
 
-    if (self->format->alpha || stored.encoding.depth != 32) /* see remove_alpha() */
-        chain_hide_clear_pixels(&work.chain);
+    work.chain.hides_clear_pixels = self->format->alpha || stored.encoding.depth != 32; /* see remove_alpha() */
     bool job_encodes = self->format->kind != FORMAT_PFM && stored.colours.is_space;
     g_autofree char *colorout = job_encodes ? space_parameters(&stored.colours.colours) : NULL;
     result = chain_build(&work.chain, settings->device, colorout, stored.encoding.depth != 32, &self->why);

@@ -8,8 +8,6 @@ enum {
     BLANK_EDGE = 256,
 };
 
-static const gpc_canvas blank_canvas = {BLANK_EDGE, BLANK_EDGE, 1, 1}; /* every module takes one channel */
-
 int step_visit_inputs(const step *self, step_input_visitor visit, void *data)
 {
     const gpc_info *inputs = gpc_info_get(self->module, "inputs");
@@ -45,25 +43,14 @@ static int attach_blank(const char *name, const char *kind, const char *path G_G
     return result < 0 ? result : gpc_job_set_input(self->job, 1, name, blank);
 }
 
-static bool make_blank_job(gpc_client *client, const step *self, gpc_job **job)
-{
-    return gpc_job_new(client, job) >= 0 && gpc_job_add(*job, self->name, self->parameters) >= 0 &&
-           step_visit_inputs(self, attach_blank, &(rehearsal){client, *job}) >= 0;
-}
-
 int step_check(gpc_client *client, const step *self, failure *why)
 {
+    static const gpc_canvas blank = {BLANK_EDGE, BLANK_EDGE, 1, 1}; /* every module takes one channel */
     g_autoptr(gpc_job) job = NULL;
     gpc_canvas result;
-    if (!make_blank_job(client, self, &job) || gpc_job_measure(job, &blank_canvas, &result) < 0)
+    if (gpc_job_new(client, &job) < 0 || gpc_job_add(job, self->name, self->parameters) < 0 ||
+        step_visit_inputs(self, attach_blank, &(rehearsal){client, job}) < 0 ||
+        gpc_job_measure(job, &blank, &result) < 0)
         return fail(why, ERROR_BAD_PARAMETER, "%s", gpc_error(client));
     return 0;
-}
-
-bool step_reads_neighbours(gpc_client *client, const step *self)
-{
-    g_autoptr(gpc_job) job = NULL;
-    gpc_rectangle corner = {0, 0, 1, 1}, needed;
-    return gpc_info_flag(self->module, "statistics") || !make_blank_job(client, self, &job) ||
-           gpc_job_needs(job, &blank_canvas, &corner, 0, NULL, &needed) < 0 || needed.width * needed.height > 1;
 }

@@ -14,6 +14,3 @@ int step_reference(const char *path);
 /* Has the service check the step's parameters, with blank pictures for its inputs. A mistake is then told once, before
  * any file is read. */
 int step_check(gpc_client *client, const step *self, failure *why);
-
-/* Whether a pixel of its result depends on others than the one in its place. True if the service cannot tell. */
-bool step_reads_neighbours(gpc_client *client, const step *self);

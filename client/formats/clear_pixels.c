@@ -49,22 +49,34 @@ static void sweep(const filling *self, ptrdiff_t step)
     }
 }
 
+static bool has_clear_pixel(const filling *self)
+{
+    for (ptrdiff_t y = 0; y < self->height; y++)
+        for (ptrdiff_t x = 0; x < self->width; x++)
+            if (!is_visible(pixel_at(self, x, y), self->sample_size))
+                return true;
+    return false;
+}
+
 bool clear_pixels_fill(void *pixels, int width, int height, size_t stride, size_t sample_size)
 {
-    size_t count = (size_t)width * (size_t)height, visible = 0;
-    g_autofree uint16_t *distances = g_new0(uint16_t, count);
-    const filling self = {pixels, stride, sample_size, width, height, distances};
-    for (ptrdiff_t y = 0; y < height; y++) {
-        for (ptrdiff_t x = 0; x < width; x++) {
-            if (is_visible(pixel_at(&self, x, y), sample_size))
-                visible++;
-            else
-                distances[y * width + x] = UNREACHED;
-        }
-    }
-    if (visible > 0 && visible < count) {
-        sweep(&self, 1);
-        sweep(&self, -1);
-    }
-    return visible < count;
+    filling self = {pixels, stride, sample_size, width, height, NULL};
+    if (!has_clear_pixel(&self))
+        return false;
+    g_autofree uint16_t *distances = self.distances = g_new(uint16_t, (size_t)width * (size_t)height);
+    for (ptrdiff_t y = 0; y < height; y++)
+        for (ptrdiff_t x = 0; x < width; x++)
+            distances[y * width + x] = is_visible(pixel_at(&self, x, y), sample_size) ? 0 : UNREACHED;
+    sweep(&self, 1);
+    sweep(&self, -1);
+    return true;
+}
+
+json_object *module_alpha_parameter(const json_object *module)
+{
+    json_object *parameters = json_member(module, "parameters", json_type_array);
+    for (size_t i = 0; json_flag(module, "built_in") && i < json_length(parameters); i++)
+        if (g_str_equal(json_string(json_object_array_get_idx(parameters, i), "name", ""), "alpha"))
+            return json_object_array_get_idx(parameters, i);
+    return NULL;
 }

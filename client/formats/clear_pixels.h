@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/json.h"
+
 /* A clear pixel that a visible one reads is at most twice the margin from it, along rows and columns, and so from the
  * pixel whose colour it takes. With that much more at hand, visible results do not depend on where pieces end. */
 enum {
@@ -15,3 +17,6 @@ enum {
  * too. `pixels` are RGBA, with samples of 8 or 16 bits or floats, and rows `stride` bytes apart. False if none is
  * clear. */
 bool clear_pixels_fill(void *pixels, int width, int height, size_t stride, size_t sample_size);
+
+/* The parameter with which a built-in module weighs colours by alpha, or NULL. */
+json_object *module_alpha_parameter(const json_object *module);

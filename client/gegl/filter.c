@@ -35,15 +35,6 @@ static int connect_once(gpc_client **client, failure *why)
     return shared ? 0 : fail(why, last.kind, "%s", last.message);
 }
 
-json_object *module_alpha_parameter(const json_object *module)
-{
-    json_object *parameters = json_member(module, "parameters", json_type_array);
-    for (size_t i = 0; json_flag(module, "built_in") && i < json_length(parameters); i++)
-        if (g_str_equal(json_string(json_object_array_get_idx(parameters, i), "name", ""), "alpha"))
-            return json_object_array_get_idx(parameters, i);
-    return NULL;
-}
-
 void filter_clear(filter *self)
 {
     g_clear_pointer(&self->job, gpc_job_free);

@@ -21,9 +21,6 @@ typedef struct {
     bool fills_clear_pixels;     /* since it reads its neighbours' colours, and not their alpha */
 } filter;
 
-/* The parameter with which a built-in module weighs colours by alpha, or NULL. */
-json_object *module_alpha_parameter(const json_object *module);
-
 void filter_clear(filter *self);
 
 /* Cheap when nothing has changed. After a failure, filter_is_usable() is false and `why` has the cause. */

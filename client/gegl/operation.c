@@ -1,5 +1,6 @@
 #include "gegl/operation.h"
 
+#include "formats/clear_pixels.h"
 #include "gegl/filter.h"
 #include "gegl/property.h"
 #include "gegl/rendering.h"

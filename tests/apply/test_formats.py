@@ -205,7 +205,8 @@ def test_a_cut_out_is_sharpened_like_a_picture_that_ends_there(apply, dtype):
     assert distance(cut[inside], crop) < 0.005
 
 
-@pytest.mark.parametrize("step", ["nlmeans", "bilateral", "locallaplacian", "hazeremoval"])
+@pytest.mark.parametrize("step", ["nlmeans", "bilateral", "locallaplacian", "hazeremoval", "gaussian",
+                                  "resize:scale=0.4", "resize:width=256", "resize:scale=3,filter=bilinear"])
 def test_what_clear_pixels_hide_changes_no_visible_pixel(apply, step):
     y, x = np.mgrid[:64, :96]
     visible = np.hypot(x - 40, y - 30) < 20
@@ -213,7 +214,9 @@ def test_what_clear_pixels_hide_changes_no_visible_pixel(apply, step):
         colours = np.where(visible[..., None], smooth(), hidden)
         write_tiff(f"{hidden}.tif", np.dstack([colours, visible * 255]).astype(np.uint8))
     apply("0.tif", "255.tif", "-m", step, "-o", "out")
-    assert distance(read_tiff("out/0.tif")[0][visible], read_tiff("out/255.tif")[0][visible]) == 0
+    dark, light = read_tiff("out/0.tif")[0], read_tiff("out/255.tif")[0]
+    seen = dark[..., 3] > 0
+    assert 0.1 < seen.mean() < 0.9 and distance(dark[seen], light[seen]) == 0
 
 
 def test_hidden_colours_stay_where_no_module_reads_them_or_the_output_shows_them(apply):
