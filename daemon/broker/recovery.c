@@ -194,7 +194,7 @@ static void after_device_death(const worker *ended, GQueue *orphans)
 void recovery_after_death(const worker *ended, GQueue *orphans)
 {
     device *host = ended->data;
-    host->crashes += ended->end_reason != REASON_DEVICE_LOST;
+    host->crashes += !ruling_is_passing_trouble(ended->end_reason);
     if (device_is_cpu(host))
         after_cpu_death(ended, orphans);
     else

@@ -64,8 +64,10 @@ int device_open(const icd_device *found, failure *why)
         device.uploads = clCreateCommandQueue(device.context, device.id, 0, &status);
     if (status == CL_SUCCESS && !device.shares_memory)
         device.downloads = clCreateCommandQueue(device.context, device.id, 0, &status);
+    bool short_of_memory = status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES;
     if (status != CL_SUCCESS)
-        return fail(why, ERROR_FAILED, "%s does not open: %s", device.name, status_describe(status).text);
+        return fail(why, short_of_memory ? ERROR_OUT_OF_MEMORY : ERROR_FAILED, "%s does not open: %s", device.name,
+                    status_describe(status).text);
     return 0;
 }
 

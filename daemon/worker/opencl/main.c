@@ -138,9 +138,10 @@ static int open_device(const char *icd_file, const char *id, failure *why)
 
 static int serve(const char *icd_file, const char *id, const char *cache)
 {
-    task opening = {.reason = REASON_DEVICE_LOST};
+    task opening = {0};
     int r = open_device(icd_file, id, &opening.why);
     if (r < 0) {
+        opening.reason = opening.why.kind == ERROR_OUT_OF_MEMORY ? REASON_OUT_OF_MEMORY : REASON_DEVICE_LOST;
         opening.reply = json_object_new_object();
         task_answer(&opening, r);
         return 1;

@@ -125,7 +125,8 @@ static int fail_build(task *work, cl_int status, const char *log)
     text_make_printable(start, true);
     json_set_string(work->reply, "log", start);
     device_note_status(status);
-    return device_fail(REASON_BUILD_FAILED, "the build failed with %s", status_describe(status).text);
+    return device_fail(status == CL_OUT_OF_HOST_MEMORY ? REASON_OUT_OF_MEMORY : REASON_BUILD_FAILED,
+                       "the build failed with %s", status_describe(status).text);
 }
 
 static int compile(task *work, const char *source, cl_program *handle)
