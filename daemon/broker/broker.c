@@ -78,6 +78,7 @@ void broker_refresh(broker *self, user *asking)
     store_refresh(self->system_rules);
     store_refresh(self->verdicts);
     user_refresh(asking);
+    survey_notice_new_folders(self);
 }
 
 static void interrupt_devices(broker *self)

@@ -147,6 +147,8 @@ void dispatch_new_job(job *self)
     wish_kind wish = self->kind == JOB_RUN ? placement_wish(self->wish) : WISH_CPU;
     if (wish != WISH_CPU && (wish != WISH_AUTO || survey_best_gpu(owner) || survey_expects_gpu(owner)))
         broker_refresh(owner, self->client->user);
+    else if (wish == WISH_AUTO)
+        survey_notice_new_folders(owner);
 
     if (self->kind == JOB_RUN)
         reuse_prepare(self);

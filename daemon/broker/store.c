@@ -44,9 +44,15 @@ static void write_in_thread(uv_work_t *work)
         task->result = ledger_file_write(&task->store->file, task->merged, &task->why);
 }
 
-static void on_file_event(uv_fs_event_t *watch, const char *name, G_GNUC_UNUSED int events, G_GNUC_UNUSED int status)
+static void watch_folder(store *self);
+
+static void on_file_event(uv_fs_event_t *watch, const char *name, int events, G_GNUC_UNUSED int status)
 {
     store *self = watch->data;
+    if (events & UV_RENAME) { /* if the folder itself has gone, the watch would stay active and deaf */
+        uv_fs_event_stop(watch);
+        watch_folder(self);
+    }
     if (name && g_str_has_suffix(self->file.path, name))
         store_refresh(self);
 }
@@ -207,8 +213,8 @@ void store_refresh(store *self)
 {
     if (!was_replaced(self) && !self->unread)
         return;
-    read_file(self);
     watch_folder(self);
+    read_file(self);
 }
 
 store *store_open(broker *owner, ledger_file file, bool writable)

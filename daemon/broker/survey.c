@@ -13,6 +13,7 @@
 enum {
     PUT_OFF_MS = 500,
     HOTPLUG_QUIET_MS = 500,
+    NEW_FOLDERS_MS = 1000,
     HUNG_DRIVER_MS = 5 * 60 * 1000,
     NOTE_LASTS_SECONDS = 60 * 60,
 };
@@ -31,6 +32,7 @@ typedef struct survey {
     double last_ms; /* that the last broker's survey took */
     uv_timer_t later, patience;
     uv_fs_event_t watches[2];
+    uint64_t watches_tried; /* loop time */
 } survey;
 
 device *survey_best_gpu(const broker *owner)
@@ -103,9 +105,12 @@ static bool is_due(const driver *known, uint64_t age_ms)
     return !known->probe && (!known->report || uv_now(known->broker->loop) - known->probed_at >= age_ms);
 }
 
+static bool watch_folders(broker *owner);
+
 static void probe_drivers(broker *owner, uint64_t age_ms)
 {
     survey *self = owner->survey;
+    watch_folders(owner);
     g_autoptr(GPtrArray) icds = icd_list(), gone = g_steal_pointer(&self->drivers);
     self->drivers = g_ptr_array_new();
     for (guint i = 0, at; i < icds->len; i++) {
@@ -136,7 +141,29 @@ static void on_hotplug(uv_fs_event_t *watch, G_GNUC_UNUSED const char *name, G_G
                        G_GNUC_UNUSED int status)
 {
     broker *owner = watch->data;
+    uv_fs_event_stop(watch); /* if the folder itself has gone, the watch would stay active and deaf */
+    watch_folders(owner);
     uv_timer_start(&owner->survey->later, on_later, HOTPLUG_QUIET_MS, 0);
+}
+
+/* True if one is watched now that was not before. */
+static bool watch_folders(broker *owner)
+{
+    survey *self = owner->survey;
+    const char *folders[G_N_ELEMENTS(self->watches)] = {icd_folder(), "/dev/dri"};
+    bool added = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (folders[i] && !uv_is_active((uv_handle_t *)&self->watches[i]))
+            added |= uv_fs_event_start(&self->watches[i], on_hotplug, folders[i], 0) == 0;
+    self->watches_tried = uv_now(owner->loop);
+    return added;
+}
+
+void survey_notice_new_folders(broker *owner)
+{
+    survey *self = owner->survey;
+    if (self->started && uv_now(owner->loop) - self->watches_tried >= NEW_FOLDERS_MS && watch_folders(owner))
+        uv_timer_start(&self->later, on_later, HOTPLUG_QUIET_MS, 0);
 }
 
 static void on_out_of_time(uv_timer_t *timer)
@@ -157,12 +184,9 @@ bool survey_require(broker *owner)
     uv_timer_stop(&self->later);
     uv_timer_start(&self->patience, on_out_of_time, settings_short_deadline(&owner->settings, 10), 0);
 
-    const char *folders[G_N_ELEMENTS(self->watches)] = {icd_folder(), "/dev/dri"};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(self->watches); i++) {
         uv_fs_event_init(owner->loop, &self->watches[i]);
         self->watches[i].data = owner;
-        if (folders[i])
-            uv_fs_event_start(&self->watches[i], on_hotplug, folders[i], 0);
     }
     probe_drivers(owner, 0);
     return self->complete;

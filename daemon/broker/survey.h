@@ -21,6 +21,10 @@ bool survey_is_probing(const broker *owner);
 /* After the first survey: probes again what was last probed at least that long ago. */
 void survey_repeat(broker *owner, uint64_t age_ms);
 
+/* The folders of drivers and of device nodes come only with the first of their kind. Watching /etc and /dev for them
+ * would wake an idle service, so requests call this. */
+void survey_notice_new_folders(broker *owner);
+
 /* For an `auto` job before the first survey has ended. True while the job should wait for it, which is briefly and
  * only if there was a GPU last time. Otherwise the survey follows later, unless nothing suggests that it would help. */
 bool survey_is_worth_waiting_for(broker *owner, bool job_can_gain);

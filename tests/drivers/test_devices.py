@@ -1,4 +1,5 @@
 """Faults of a whole device or driver: memory, dead contexts, sleep, unplugging, and enumeration."""
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +136,29 @@ def test_a_driver_that_is_installed_or_removed_is_noticed_unasked(make_stage):
     icd.unlink()
     wait_until(lambda: stage.client.devices()[1]["health"] == "lost")
     assert stage.run(ALONE, device="auto") == ["device-lost"]
+
+
+def test_a_folder_of_drivers_that_is_made_or_made_anew_is_noticed_by_auto_jobs(make_stage):
+    stage = make_stage()
+    vendors, spare = stage.machine.vendors, stage.machine.folder / "spare"
+    vendors.rename(spare)
+    stage.start()
+    for _ in range(2):
+        shutil.copytree(spare, vendors)
+        stage.client.wait_until(lambda: stage.client.run(SMALL, ALONE)[1][0]["device"] == DEVICE)
+        shutil.rmtree(vendors)
+        wait_until(lambda: stage.client.devices()[1]["health"] == "lost")
+
+
+@pytest.mark.parametrize("at, status", [("context", -5), ("context", -6), ("build", -6)])
+def test_a_lack_of_memory_before_any_kernel_runs_is_held_against_nothing(make_stage, at, status):
+    stage = make_stage(admitted=[BYSTANDER])
+    stage.faults.add("fail", at, status=status)
+    assert stage.start().run([BYSTANDER, CULPRIT]) == ["out-of-memory"] * 2
+    stage.assert_nothing_quarantined()
+    assert (stage.client.devices()[1]["health"], stage.client.devices()[1]["crashes"]) == ("ok", 0)
+    stage.faults.clear()
+    assert stage.run([BYSTANDER]) == [DEVICE]
 
 
 @pytest.mark.parametrize("action, state", [("crash", "crashed"), ("hang", "hung")])

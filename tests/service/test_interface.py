@@ -1,6 +1,7 @@
 """The documents against the live service, and the service as plain D-Bus tools see it."""
 import re
 import runpy
+import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -89,6 +90,24 @@ def test_changes_of_state_and_health_are_signalled_but_not_once_a_job(served, pi
     assert len(changes("device/cpu")) < 100
     assert changes("module/sharpen") == [("org.gpucompute.Module1", {}, ["States"])]
     assert changes("module/exposure") == []
+
+
+def test_another_brokers_rule_is_signalled_unasked_even_after_the_state_folder_was_deleted(make_machine):
+    machine = make_machine(drivers=["pocl"])
+    machine.start_service()
+    client = machine.connect()
+
+    def await_news_of(module):
+        client.wait_until(lambda: any(at == f"{ROOT_PATH}/module/{module}" for _, at, _ in client.signals))
+        assert "RulesChanged" in [member for member, _, _ in client.signals]
+        client.signals.clear()
+
+    for own, others in ("exposure", "sharpen"), ("gaussian", "liquify"):
+        client.disable(own)
+        await_news_of(own)
+        machine.gpuctl("disable", others, env={"GPUCOMPUTE_BUS": "private"})
+        await_news_of(others)
+        shutil.rmtree(machine.state)
 
 
 def test_the_gio_example_gets_the_right_pixels(served):
