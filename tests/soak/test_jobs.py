@@ -18,6 +18,7 @@ from support.machine import SANITIZED
 from support.processes import holdings
 
 STORMY_ROUNDS, CALM_ROUNDS = 6, 4
+TIMED = "status", "--version"  # the second calls nobody: it shows how long a process waits to start and end
 
 
 class Weather:
@@ -64,13 +65,17 @@ class Weather:
             self.stage.client.call("Manager1.Verify", "ass", [module], "all")
 
 
+def time_gpuctl(machine, argument):
+    """In milliseconds, as a shell in a terminal of its own sees it."""
+    timed = machine.run("bash", "-c", 'time "$0" "$1"', BUILD / "bin/gpuctl", argument, env={"TIMEFORMAT": "%3R"},
+                        start_new_session=True)
+    return 1000 * float(timed.stderr.split()[-1])
+
+
 def watch_status(machine, over):
-    """The milliseconds that each `gpuctl status` took, as a shell in a terminal of its own sees them."""
     times = []
     while not over.wait(0.5):
-        timed = machine.run("bash", "-c", 'time "$0" status', BUILD / "bin/gpuctl", env={"TIMEFORMAT": "%3R"},
-                            start_new_session=True)
-        times.append(1000 * float(timed.stderr.split()[-1]))
+        times.append({argument: time_gpuctl(machine, argument) for argument in TIMED})
     return times
 
 
@@ -153,8 +158,10 @@ def test_every_job_ends_once_and_right_and_nothing_grows(make_stage, clients, jo
 
     counts = weather.crowd.counts
     print(dict(weather.counts), "\nfaults that struck:", len(stage.faults.calls("struck")), "\nat rest:", *held)
-    print(f"gpuctl status: {sum(wait <= 50 for wait in waits)} of {len(waits)} within 50 ms; median, 99% and most:",
-          np.percentile(waits or 0, [50, 99, 100]))
+    for argument in TIMED:
+        times = [each[argument] for each in waits]
+        print(f"gpuctl {argument}: {sum(ms <= 50 for ms in times)} of {len(times)} within 50 ms; median, 99% and most:",
+              np.percentile(times or 0, [50, 99, 100]))
     assert counts["right"] >= jobs and 0 < counts["on_device"] < jobs and counts["given_up"] == 0
     assert len(weather.counts) == len(weather.stormy)
     assert held[0].keys() == held[-1].keys(), "a worker died in the calm"
