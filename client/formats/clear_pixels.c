@@ -8,68 +8,76 @@ enum {
     UNREACHED = UINT16_MAX,
 };
 
+/* So that each size of sample gets loops of its own, which are several times as fast. */
+#define INLINED __attribute__((always_inline)) static inline
+
 typedef struct {
     char *pixels;
-    size_t stride, sample_size;
-    ptrdiff_t width, height;
-    uint16_t *distances; /* for each pixel, the steps along rows and columns to the visible one whose colour it has */
+    ptrdiff_t stride, sample_size, width, height;
 } filling;
 
-static void *pixel_at(const filling *self, ptrdiff_t x, ptrdiff_t y)
+INLINED char *pixel_at(filling self, ptrdiff_t x, ptrdiff_t y)
 {
-    return self->pixels + y * self->stride + x * 4 * self->sample_size;
+    return self.pixels + y * self.stride + x * 4 * self.sample_size;
 }
 
-static bool is_visible(const void *pixel, size_t sample_size)
+INLINED bool is_visible(filling self, ptrdiff_t x, ptrdiff_t y)
 {
-    if (sample_size == sizeof(float))
+    const void *pixel = pixel_at(self, x, y);
+    if (self.sample_size == sizeof(float))
         return ((const float *)pixel)[3] > 0;
-    return sample_size == sizeof(uint16_t) ? ((const uint16_t *)pixel)[3] : ((const uint8_t *)pixel)[3];
+    return self.sample_size == sizeof(uint16_t) ? ((const uint16_t *)pixel)[3] : ((const uint8_t *)pixel)[3];
 }
 
-static void take_if_nearer(const filling *self, ptrdiff_t x, ptrdiff_t y, ptrdiff_t from_x, ptrdiff_t from_y)
+INLINED bool has_clear_pixel(filling self)
 {
-    uint16_t *own = &self->distances[y * self->width + x], other = self->distances[from_y * self->width + from_x];
-    if (other + 1 >= *own)
-        return;
-    *own = other + 1;
-    memcpy(pixel_at(self, x, y), pixel_at(self, from_x, from_y), 3 * self->sample_size);
+    int clear = 0;
+    for (ptrdiff_t y = 0; y < self.height && !clear; y++)
+        for (ptrdiff_t x = 0; x < self.width; x++)
+            clear |= !is_visible(self, x, y);
+    return clear;
 }
 
-/* From the first pixel on, or with a `step` of -1 from the last. One sweep each way finds the nearest. */
-static void sweep(const filling *self, ptrdiff_t step)
+/* From the first pixel on, or with a `step` of -1 from the last. One sweep each way finds the nearest. `distances` has
+ * for each pixel the steps along rows and columns to the visible one whose colour it has. */
+INLINED void sweep(filling self, uint16_t *distances, ptrdiff_t step)
 {
-    for (ptrdiff_t row = 0, y = step > 0 ? 0 : self->height - 1; row < self->height; row++, y += step) {
-        for (ptrdiff_t column = 0, x = step > 0 ? 0 : self->width - 1; column < self->width; column++, x += step) {
-            if (column > 0)
-                take_if_nearer(self, x, y, x - step, y);
-            if (row > 0)
-                take_if_nearer(self, x, y, x, y - step);
+    for (ptrdiff_t row = 0, y = step > 0 ? 0 : self.height - 1; row < self.height; row++, y += step) {
+        int beside = UNREACHED;
+        for (ptrdiff_t column = 0, x = step > 0 ? 0 : self.width - 1; column < self.width; column++, x += step) {
+            uint16_t *own = &distances[y * self.width + x];
+            int behind = row > 0 ? own[-step * self.width] : UNREACHED, nearest = MIN(beside, behind) + 1;
+            if (nearest < *own) {
+                *own = (uint16_t)nearest;
+                memcpy(pixel_at(self, x, y),
+                       beside <= behind ? pixel_at(self, x - step, y) : pixel_at(self, x, y - step),
+                       3 * (size_t)self.sample_size);
+            }
+            beside = *own;
         }
     }
 }
 
-static bool has_clear_pixel(const filling *self)
+INLINED bool fill(filling self)
 {
-    for (ptrdiff_t y = 0; y < self->height; y++)
-        for (ptrdiff_t x = 0; x < self->width; x++)
-            if (!is_visible(pixel_at(self, x, y), self->sample_size))
-                return true;
-    return false;
+    if (!has_clear_pixel(self))
+        return false;
+    g_autofree uint16_t *distances = g_new(uint16_t, (size_t)self.width * (size_t)self.height);
+    for (ptrdiff_t y = 0; y < self.height; y++)
+        for (ptrdiff_t x = 0; x < self.width; x++)
+            distances[y * self.width + x] = is_visible(self, x, y) ? 0 : UNREACHED;
+    sweep(self, distances, 1);
+    sweep(self, distances, -1);
+    return true;
 }
 
 bool clear_pixels_fill(void *pixels, int width, int height, size_t stride, size_t sample_size)
 {
-    filling self = {pixels, stride, sample_size, width, height, NULL};
-    if (!has_clear_pixel(&self))
-        return false;
-    g_autofree uint16_t *distances = self.distances = g_new(uint16_t, (size_t)width * (size_t)height);
-    for (ptrdiff_t y = 0; y < height; y++)
-        for (ptrdiff_t x = 0; x < width; x++)
-            distances[y * width + x] = is_visible(pixel_at(&self, x, y), sample_size) ? 0 : UNREACHED;
-    sweep(&self, 1);
-    sweep(&self, -1);
-    return true;
+    if (sample_size == sizeof(float))
+        return fill((filling){pixels, (ptrdiff_t)stride, sizeof(float), width, height});
+    if (sample_size == sizeof(uint16_t))
+        return fill((filling){pixels, (ptrdiff_t)stride, sizeof(uint16_t), width, height});
+    return fill((filling){pixels, (ptrdiff_t)stride, sizeof(uint8_t), width, height});
 }
 
 json_object *module_alpha_parameter(const json_object *module)
