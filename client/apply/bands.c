@@ -73,7 +73,7 @@ static int decide_on_filling(const bands *self, failure *why)
 {
     feed *input = feed_at(self, 0);
     gpc_canvas canvas = feed_canvas(input);
-    if (!self->chain->hides_clear_pixels || canvas.channels != 4)
+    if (!self->chain->hides_clear_pixels || canvas.channels != 4 || chain_treats_alpha_as_colour(self->chain))
         return 0;
     gpc_rectangle middle = {self->result.width / 2, self->result.height / 2, 1, 1}, needed;
     if (gpc_job_needs(self->chain->job, &canvas, &middle, 0, NULL, &needed) < 0)

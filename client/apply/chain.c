@@ -91,6 +91,16 @@ static bool takes_alpha_parameter(const step *each)
     return module_alpha_parameter(declaration);
 }
 
+bool chain_treats_alpha_as_colour(const chain *self)
+{
+    for (int i = 0; i < step_count(self); i++) {
+        g_autofree char *alpha = settings_get(step_at(self, i)->parameters, "alpha");
+        if (alpha && g_ascii_strcasecmp(alpha, "separate") == 0 && takes_alpha_parameter(step_at(self, i)))
+            return true;
+    }
+    return false;
+}
+
 /* The state of chain_build(). After a failure `result` keeps it, and the functions below do nothing. */
 typedef struct {
     chain *chain;

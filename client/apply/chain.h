@@ -26,6 +26,9 @@ const char *chain_own_colorout(const chain *self);
  * if the output can hold a raw file's whole range. */
 int chain_build(chain *self, const char *device, const char *colorout, bool for_display, failure *why);
 
+/* Whether a step was given `alpha=separate`, which says that the colours under clear pixels count like any other. */
+bool chain_treats_alpha_as_colour(const chain *self);
+
 bool chain_needs_statistics(const chain *self);
 
 void chain_close(chain *self);

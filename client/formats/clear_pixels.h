@@ -8,7 +8,9 @@
 #include "base/json.h"
 
 /* A clear pixel that a visible one reads is at most twice the margin from it, along rows and columns, and so from the
- * pixel whose colour it takes. With that much more at hand, visible results do not depend on where pieces end. */
+ * pixel whose colour it takes. With that much more at hand, results do not depend on where pieces end, wherever the
+ * input was visible. Elsewhere only modules that weigh by alpha show anything, and to them a clear pixel counts a
+ * thousandth. */
 enum {
     CLEAR_PIXELS_MARGINS = 2
 };

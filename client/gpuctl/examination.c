@@ -114,7 +114,12 @@ static void examine_device(json_object *examination, json_object *device)
     const char *id = text_of(device, "id");
     AUTO_JSON *trouble = probe_device(device);
     json_set_flag(device, "works", !trouble);
-    if (trouble) {
+    if (has_text(trouble, "reason", "out-of-memory")) {
+        finding_cure(finding_add(examination, LEVEL_FAULT, "memory",
+                                 "%s (%s) lacks the memory for a trivial kernel: %s", id, text_of(device, "name"),
+                                 text_of(trouble, "message")),
+                     "Close other programs that use the GPU or much memory. Until then every module runs elsewhere.");
+    } else if (trouble) {
         json_object *finding =
             finding_add(examination, LEVEL_FAULT, "compiler",
                         "%s (%s) fails on a trivial kernel, so the driver is at fault and not a module: %s", id,

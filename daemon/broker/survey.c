@@ -110,7 +110,8 @@ static bool watch_folders(broker *owner);
 static void probe_drivers(broker *owner, uint64_t age_ms)
 {
     survey *self = owner->survey;
-    watch_folders(owner);
+    if (watch_folders(owner))
+        age_ms = 0;
     g_autoptr(GPtrArray) icds = icd_list(), gone = g_steal_pointer(&self->drivers);
     self->drivers = g_ptr_array_new();
     for (guint i = 0, at; i < icds->len; i++) {

@@ -156,6 +156,8 @@ int choice_commit(const choice *self, const load *work)
         if (table->forgone_ms > table->opening_ms)
             missed = i;
     }
+    if (missed >= 0) /* if it fails to open, the next try has to be earned anew */
+        self->options[missed].venue.own->forgone_ms = 0;
     return missed;
 }
 

@@ -226,6 +226,8 @@ def test_hidden_colours_stay_where_no_module_reads_them_or_the_output_shows_them
     assert distance(read_tiff("out.tif")[0], pixels) <= 1
     apply("in.tif", write_tiff("opaque.tif", pixels[..., :3]), "-m", "sharpen", "--format", "pfm", "-o", "out")
     assert distance(read_pfm("out/in.pfm"), read_pfm("out/opaque.pfm")) < 1e-5
+    apply("in.tif", "opaque.tif", "-m", "gaussian:alpha=Separate", "-o", "out")
+    assert distance(read_tiff("out/in.tif")[0][..., :3], read_tiff("out/opaque.tif")[0]) <= 1
 
 
 def test_orientation_is_applied_once(apply):

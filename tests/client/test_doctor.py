@@ -119,6 +119,12 @@ def test_a_driver_that_dies_or_hangs_while_listing_is_named(gpu_machine, fault, 
     assert f"pocl.icd: {cause}" in doctor(gpu_machine, 1, env=env)
 
 
+def test_a_full_gpu_is_not_blamed_on_its_driver(gpu_machine):
+    gpu_machine.faults.add("fail", at="context", status=-5)
+    text = doctor(gpu_machine, 1)
+    assert "lacks the memory for a trivial kernel" in text and "reinstall" not in text
+
+
 def test_a_compiler_that_fails_on_everything_is_blamed_and_quoted(gpu_machine):
     gpu_machine.faults.add("fail", at="build", status=-11, log="fatal error: cannot open libclc \x1b[2J")
     text = words(gpu_machine.gpuctl("doctor", "--root", stage(gpu_machine), status=1))

@@ -153,8 +153,11 @@ def test_a_folder_of_drivers_that_is_made_or_made_anew_is_noticed_by_auto_jobs(m
 @pytest.mark.parametrize("at, status", [("context", -5), ("context", -6), ("build", -6)])
 def test_a_lack_of_memory_before_any_kernel_runs_is_held_against_nothing(make_stage, at, status):
     stage = make_stage(admitted=[BYSTANDER])
+    shutil.rmtree(stage.machine.cache)
     stage.faults.add("fail", at, status=status)
-    assert stage.start().run([BYSTANDER, CULPRIT]) == ["out-of-memory"] * 2
+    assert stage.start().run([BYSTANDER], LARGE) == ["out-of-memory"]
+    assert len(stage.faults.calls("struck")) <= 2, "smaller tiles are no cure"
+    assert stage.run([CULPRIT]) == ["out-of-memory"]
     stage.assert_nothing_quarantined()
     assert (stage.client.devices()[1]["health"], stage.client.devices()[1]["crashes"]) == ("ok", 0)
     stage.faults.clear()

@@ -1,7 +1,6 @@
 """The documents against the live service, and the service as plain D-Bus tools see it."""
 import re
 import runpy
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -92,7 +91,7 @@ def test_changes_of_state_and_health_are_signalled_but_not_once_a_job(served, pi
     assert changes("module/exposure") == []
 
 
-def test_another_brokers_rule_is_signalled_unasked_even_after_the_state_folder_was_deleted(make_machine):
+def test_another_brokers_rule_is_signalled_unasked_even_after_the_state_folder_was_removed(make_machine):
     machine = make_machine(drivers=["pocl"])
     machine.start_service()
     client = machine.connect()
@@ -107,7 +106,7 @@ def test_another_brokers_rule_is_signalled_unasked_even_after_the_state_folder_w
         await_news_of(own)
         machine.gpuctl("disable", others, env={"GPUCOMPUTE_BUS": "private"})
         await_news_of(others)
-        shutil.rmtree(machine.state)
+        machine.state.rename(machine.folder / own)
 
 
 def test_the_gio_example_gets_the_right_pixels(served):

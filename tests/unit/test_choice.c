@@ -182,9 +182,9 @@ TEST(a_closed_gpu_is_opened_only_for_work_that_repays_it)
     machine.tables[1]->opening_ms = 190;
     machine.closed = true;
     assert_float_equal(run(load_of(7, 50)), 500, 1e-3);
-    for (int i = 1; i <= 10; i++) {
+    for (int i = 1; i <= 25; i++) { /* it stays closed, as if it failed to open */
         assert_float_equal(run(load_of(7, 1)), 30, 1e-3);
-        assert_int_equal(machine.opened, i == 10);
+        assert_int_equal(machine.opened, i / 10);
     }
 }
 

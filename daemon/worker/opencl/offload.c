@@ -180,7 +180,8 @@ static int take_turn(sweep *self)
         first = sequence_tile(self->open[place])->area;
         reopen_later(self, place, sequence_is_suspect(self->open[place]));
     }
-    return r == -ENOMEM && open > 0 && make_room(self, open, first) ? 0 : r;
+    bool from_compiler = json_string(work->reply, "log", NULL); /* smaller tiles would not help it */
+    return r == -ENOMEM && !from_compiler && open > 0 && make_room(self, open, first) ? 0 : r;
 }
 
 int offload_run_sink(gpc_plan *plan, const pass *sink, gpc_rect area, void *context)
