@@ -29,7 +29,7 @@
  *           images, jobs and statistics remain valid.
  * Threads   The library starts no thread, installs no signal handler and has no global state. Threads may share a
  *           client and run jobs at the same time. One job belongs to one thread at a time, except that any thread may
- *           cancel it. Many jobs may read one image.
+ *           cancel it. Many jobs may read one image, and many threads one gpc_info.
  * Fork      A child must make its own client. It may free inherited objects, which leaves the parent's alone;
  *           their calls to the service fail with -ECHILD. No file descriptor survives exec. */
 #ifndef GPUCOMPUTE_H

@@ -41,7 +41,11 @@ bool gpc_info_flag(const gpc_info *info, const char *key)
 
 char *gpc_info_json(const gpc_info *info)
 {
-    const char *text = json_object_to_json_string_ext(info_to_json(info), JSON_C_TO_STRING_NOSLASHESCAPE);
+    /* json-c prints into a buffer in the object, and another thread may be reading the same tree. */
+    AUTO_JSON *copy = NULL;
+    if (info && json_object_deep_copy(info_to_json(info), &copy, NULL) < 0)
+        return NULL;
+    const char *text = json_object_to_json_string_ext(copy, JSON_C_TO_STRING_NOSLASHESCAPE);
     return text ? strdup(text) : NULL;
 }
 

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -131,6 +132,29 @@ SCENARIO(threads_share_a_client_and_each_sees_its_own_errors)
     for (int i = 0; i < 200; i++)
         OK(gpc_dispatch(client));
     for (int i = 0; i < THREADS; i++)
+        OK(pthread_join(threads[i], NULL));
+}
+
+static void *print_often(void *modules)
+{
+    char *first = gpc_info_json(modules);
+    for (int round = 0; round < 100; round++) {
+        char *again = gpc_info_json(modules);
+        CHECK(first && again && strstr(again, "hazeremoval") && strcmp(first, again) == 0);
+        free(again);
+    }
+    free(first);
+    return NULL;
+}
+
+SCENARIO(threads_can_read_one_tree_at_once)
+{
+    AUTO(info) * modules;
+    OK(gpc_list_modules(client, &modules));
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        OK(pthread_create(&threads[i], NULL, print_often, modules));
+    for (int i = 0; i < 4; i++)
         OK(pthread_join(threads[i], NULL));
 }
 
