@@ -16,6 +16,12 @@ def machine(make_machine):
     return machine_with(make_machine, "oclgrind", OCLGRIND_DATA_RACES=1, OCLGRIND_CHECK_API=1)
 
 
+def between_copies(job):
+    """The planes that the host unpacks and packs have padded rows, in which a stray access would not show."""
+    copy = {"module": "exposure", "parameters": "ev=0"}
+    return {**job, "nodes": [copy, *job["nodes"], copy]}
+
+
 def run_every_case(machine, module):
     """Gives the failures, and what Oclgrind wrote."""
     subject = Subject(machine.connect(), module)
@@ -27,7 +33,8 @@ def run_every_case(machine, module):
     for case, inputs, tile in [*variants, (*variants[0][:2], 8)]:
         result = cpu.task("measure", job=cpu.job(picture, module, case, inputs))
         output = np.zeros((result["canvas_height"], result["canvas_width"], result["channels"]), np.float32)
-        reply = device.task("run", job={**device.job(picture, module, case, inputs, output), "tile": tile})
+        job = between_copies(device.job(picture, module, case, inputs, output))
+        reply = device.task("run", job={**job, "tile": tile})
         failures += [f"{case}: {reply['message']}"] if reply["type"] == "failed" else []
     return failures, "\n".join(line for line in machine.log.splitlines() if not line.startswith("gpucomputed["))
 
@@ -43,7 +50,6 @@ def test_so_are_the_kernels_that_unpack_and_pack_for_a_dedicated_gpu(machine):
     assert run_every_case(machine, "exposure") == ([], "")
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("store, words", [("OUT(0, AT(0, x + 1, y));", "Invalid read"),
                                           ("k->out[0].data[0] = x;", "data race")])
 def test_a_race_or_a_stray_access_would_show(machine, store, words):
