@@ -78,7 +78,8 @@ def test_a_file_that_does_not_build_costs_only_its_modules(darktable, file, lost
 @full
 def test_darktable_is_left_to_give_up_opencl_if_its_colour_conversions_do_not_build(darktable):
     export = darktable.export(*darktable.break_kernels("colorspaces.cl"))
-    assert export.on("GPU") == set() and export.distance(darktable.on_cpu, "unwarped") == 0
+    alone = darktable.export_on_cpu()  # darktable 5 gives other last digits for a photo in a batch
+    assert export.on("GPU") == set() and export.distance(alone, "unwarped") == 0
     assert "no_such_name" in darktable.machine.gpuctl("log", "colorspaces").stdout
 
 
