@@ -63,11 +63,18 @@ INLINED bool fill(filling self)
     if (!has_clear_pixel(self))
         return false;
     g_autofree uint16_t *distances = g_new(uint16_t, (size_t)self.width * (size_t)self.height);
-    for (ptrdiff_t y = 0; y < self.height; y++)
-        for (ptrdiff_t x = 0; x < self.width; x++)
-            distances[y * self.width + x] = is_visible(self, x, y) ? 0 : UNREACHED;
-    sweep(self, distances, 1);
-    sweep(self, distances, -1);
+    int has_visible = 0;
+    for (ptrdiff_t y = 0; y < self.height; y++) {
+        for (ptrdiff_t x = 0; x < self.width; x++) {
+            bool visible = is_visible(self, x, y);
+            distances[y * self.width + x] = visible ? 0 : UNREACHED;
+            has_visible |= visible;
+        }
+    }
+    if (has_visible) {
+        sweep(self, distances, 1);
+        sweep(self, distances, -1);
+    }
     return true;
 }
 
