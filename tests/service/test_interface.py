@@ -91,10 +91,9 @@ def test_changes_of_state_and_health_are_signalled_but_not_once_a_job(served, pi
     assert changes("module/exposure") == []
 
 
-def test_another_brokers_rule_is_signalled_unasked_even_after_the_state_folder_was_removed(make_machine):
-    machine = make_machine(drivers=["pocl"])
-    machine.start_service()
-    client = machine.connect()
+def test_another_brokers_rule_is_signalled_unasked_even_after_the_state_folder_was_removed(pocl_machine):
+    pocl_machine.start_service()
+    client = pocl_machine.connect()
 
     def await_news_of(module):
         client.wait_until(lambda: any(at == f"{ROOT_PATH}/module/{module}" for _, at, _ in client.signals))
@@ -104,9 +103,9 @@ def test_another_brokers_rule_is_signalled_unasked_even_after_the_state_folder_w
     for own, others in ("exposure", "sharpen"), ("gaussian", "liquify"):
         client.disable(own)
         await_news_of(own)
-        machine.gpuctl("disable", others, env={"GPUCOMPUTE_BUS": "private"})
+        pocl_machine.gpuctl("disable", others, env={"GPUCOMPUTE_BUS": "private"})
         await_news_of(others)
-        machine.state.rename(machine.folder / own)
+        pocl_machine.state.rename(pocl_machine.folder / own)
 
 
 def test_the_gio_example_gets_the_right_pixels(served):
